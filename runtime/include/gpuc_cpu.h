@@ -17,8 +17,10 @@
 
 #include <stdalign.h>
 
+#include "gpuc_cpu_batch.h"
 #include "gpuc_cpu_memory.h"
 #include "gpuc_cpu_scan.h"
+#include "gpuc_cpu_shuffle.h"
 #include "gpuc_cpu_sweeps.h"
 #include "gpuc_math.h"
 #include "gpuc_program.h"
@@ -53,15 +55,25 @@
         }                                                                                          \
     } while (0)
 
+#define GPUC_EACH_THREAD(threaded, call)                                                           \
+    do {                                                                                           \
+        if (threaded) {                                                                            \
+            GPUC_OMP(parallel)                                                                     \
+            call;                                                                                  \
+        } else {                                                                                   \
+            call;                                                                                  \
+        }                                                                                          \
+    } while (0)
+
 #define GPUC_EACH_LANE(lane, count) GPUC_OMP(simd) for (int lane = 0; lane < (count); lane++)
 
 /* The same for a long chain of dependent instructions, and at most GPUC_WIDEST_STRIP lanes. gcc
  * takes as many lanes at once as fill a vector with the narrowest type in the loop. So storing a
  * byte makes it interleave four vectors of floats, which hides their latency. */
 #define GPUC_EACH_LANE_INTERLEAVED(lane, count)                                                    \
-    for (uint8_t gpuc_marks[GPUC_WIDEST_STRIP], gpuc_once = 1; gpuc_once;                          \
+    for (uint8_t gpuc_marks[GPUC_WIDEST_STRIP], gpuc_once = !gpuc_keep(gpuc_marks); gpuc_once;     \
          gpuc_once = gpuc_keep(gpuc_marks))                                                        \
-    GPUC_EACH_LANE(lane, count) if ((gpuc_marks[lane] = (uint8_t)lane), true)
+    GPUC_EACH_LANE(lane, count) if ((gpuc_marks[lane]++), true)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* gcc gathers lanes at a stride that it does not know, but gives up at a large one that it does. */
@@ -72,7 +84,7 @@ GPUC_INLINE int64_t gpuc_opaque(int64_t stride) {
 
 /* Returns 0. The compiler must take the bytes to be read. */
 GPUC_INLINE uint8_t gpuc_keep(uint8_t *marks) {
-    __asm__ volatile("" : "+m"(*(uint8_t(*)[32])marks));
+    __asm__ volatile("" : "+m"(*(uint8_t(*)[GPUC_WIDEST_STRIP])marks));
     return 0;
 }
 

@@ -21,10 +21,10 @@ GPUC_INLINE void gpuc_prefetch(const void *array, int64_t offset, int64_t count,
 #define GPUC_STREAM_INSTRUCTION "movntdq"
 #endif
 
-/* `bytes` are stored for each element. Short lines would leave cache lines half written. */
+/* `bytes` are stored for each element. */
 static inline bool gpuc_streams(gpuc_extents extents, int bytes) {
 #ifdef GPUC_STREAM_WIDTH
-    return extents.width >= GPUC_BLOCK &&
+    return extents.width >= GPUC_STREAMED_WIDTH &&
            gpuc_area_i64(gpuc_volume(extents), bytes) > GPUC_STREAMED_BYTES;
 #else
     return false;

@@ -65,7 +65,7 @@ GPUC_TASK void gpuc_turn_tile(gpuc_turn t, int64_t top, int64_t size) {
         gpuc_turn_lines(t, top, sizeof(double));
 }
 
-static inline void gpuc_transpose(gpuc_turn t, int64_t size, bool threaded) {
+static inline void gpuc_turn_all(gpuc_turn t, int64_t size, bool threaded) {
     GPUC_EACH_TASK(tile, gpuc_pieces(t.lines, GPUC_TURN_TILE),
                    threaded && t.lines * t.width > GPUC_GRAIN, schedule(static),
                    gpuc_turn_tile(t, tile * GPUC_TURN_TILE, size));
@@ -109,10 +109,10 @@ static inline void gpuc_factor(const gpuc_reflector *f, char *room, const char *
     const gpuc_turn in = {room, f->leading, a, f->n, rows, f->n, false};
     const gpuc_turn out = {r, f->n, room, f->leading, f->n, gpuc_min_i64(rows, f->n), true};
     int info;
-    gpuc_transpose(in, f->size, f->threaded);
+    gpuc_turn_all(in, f->size, f->threaded);
     f->factor(&rows, &f->n, &f->panel, room, &f->leading, room + f->triangles, &f->panel,
               room + f->work, &info);
-    gpuc_transpose(out, f->size, f->threaded);
+    gpuc_turn_all(out, f->size, f->threaded);
 }
 
 static inline void gpuc_qr(gpuc_context *ctx, gpuc_type type, const void *a, void *q, void *r,
@@ -164,10 +164,10 @@ static inline void gpuc_shorten_blocks(const gpuc_reflector *f, char *room, gpuc
         const gpuc_turn out = {
             round.c + block * n * k * f->size, k, sides, f->leading, k, n, false};
         int info;
-        gpuc_transpose(in, f->size, f->threaded);
+        gpuc_turn_all(in, f->size, f->threaded);
         f->apply("L", "T", &rows, &f->k, &f->n, &f->panel, room, &f->leading, room + f->triangles,
                  &f->panel, sides, &f->leading, room + f->work, &info, 1, 1);
-        gpuc_transpose(out, f->size, f->threaded);
+        gpuc_turn_all(out, f->size, f->threaded);
     }
 }
 

@@ -138,6 +138,12 @@ GPUC_INLINE void gpuc_next_span(gpuc_span *span) {
     span->left -= span->to;
 }
 
+/* How far from this element the next whole block of the stage's results begins. */
+GPUC_INLINE int64_t gpuc_to_boundary(const gpuc_extents *extents, int64_t row, int64_t line,
+                                     int64_t col, unsigned block) {
+    return block - (unsigned)((row * extents->lines + line) * extents->width + col) % block;
+}
+
 /* Where the lanes must stop, to be folded. */
 GPUC_INLINE int64_t gpuc_lanes_end(int64_t col, int64_t end) {
     return col + gpuc_min_i64((end - col) / GPUC_LANES, GPUC_DEPTH) * GPUC_LANES;

@@ -3,6 +3,12 @@
 #ifndef GPUC_CPU_TUNING_H
 #define GPUC_CPU_TUNING_H
 
+#ifdef __AVX512BW__
+#define GPUC_VECTOR 16 /* floats */
+#else
+#define GPUC_VECTOR 8
+#endif
+
 enum {
     /* Tasks. */
     GPUC_GRAIN = 1 << 16,     /* the least work that is worth one */
@@ -16,17 +22,20 @@ enum {
     GPUC_MOST_BINS = 1 << 16, /* that are worth copies */
 
     /* Vector lanes. */
-    GPUC_LANES = 32,          /* accumulators side by side: several vectors, to hide latency */
-    GPUC_DEPTH = 16,          /* elements that a lane takes before its sum is widened */
-    GPUC_TREE = 512,          /* neighbours that are combined in pairs, where order matters */
-    GPUC_SHORT = 32,          /* shorter rows lie across the lanes */
-    GPUC_NARROW = 8,          /* with fewer columns, lanes lie along the lines */
-    GPUC_WIDEST_STRIP = 2048, /* the emitter's limit too */
-    GPUC_TURNS = 4,           /* of loops in lock step, between tests for their end */
+    GPUC_LANES = 4 * GPUC_VECTOR, /* accumulators side by side, to hide latency */
+    GPUC_DEPTH = 16,              /* elements that a lane takes before its sum is widened */
+    GPUC_TREE = 512,              /* neighbours that are combined in pairs, where order matters */
+    GPUC_SHORT = GPUC_DEPTH * GPUC_VECTOR, /* the longest row that takes only one vector of them */
+    GPUC_NARROW = 8,                       /* with fewer columns, lanes lie along the lines */
+    GPUC_WIDEST_STRIP = 2048,              /* the emitter's limit too */
+    GPUC_BATCH = 128, /* the most elements that an operator is called for at once */
+    GPUC_TURNS = 4,   /* of loops in lock step, between tests for their end */
 
     /* Memory. */
     GPUC_CACHE_LINE = 64,
-    GPUC_BLOCK = 256,               /* results that are streamed together */
+    GPUC_AHEAD = 512,               /* elements, by which prefetches lead reads */
+    GPUC_BLOCK = 64,                /* results that are streamed together; more stall the reads */
+    GPUC_STREAMED_WIDTH = 256,      /* shorter lines would leave cache lines half written */
     GPUC_STREAMED_BYTES = 24 << 20, /* larger results would only empty the cache */
     GPUC_MEMO_BYTES = 64 << 10,     /* of values that one pass over a row leaves for the next */
     GPUC_TILE_ROWS = 32,            /* of a map that reads across its lines */
@@ -35,13 +44,12 @@ enum {
 
     /* Sweeps that take several turns of a loop. */
     GPUC_SWEEP_BYTES = 384 << 10, /* between the first turn and the last */
-    GPUC_SWEEP_STRIDE = 2048,     /* the fewest elements that a turn takes at a time */
+    GPUC_SWEEP_STRIDE = 4096,     /* the fewest elements that a turn takes at a time */
     GPUC_SWEEP_TURNS = 63,
 
     /* Scans and filters. */
-    GPUC_RUN = 16, /* elements that follow each other in their own type */
-    GPUC_RUNS = 8, /* side by side */
-    GPUC_FILTER_TILE = 8192,
+    GPUC_RUN = 16,          /* elements that follow each other in their own type */
+    GPUC_RUNS = 8,          /* side by side */
     GPUC_PATIENCE = 1 << 16 /* looks at a tile that is late: some tens of microseconds */
 };
 

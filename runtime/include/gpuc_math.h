@@ -5,8 +5,9 @@
  *
  * Each is within 4 ulp, and treats NaN, infinities and signed zeros as C's function does. They are
  * straight-line code, so a loop around them vectorises, and its scalar tail gives the same bits.
- * They need rounding to nearest and no
- * -ffast-math, and they leave errno and the exception flags without meaning. */
+ * They need rounding to nearest and no -ffast-math, and they leave errno and the exception flags
+ * without meaning. Some have a quicker "usual" form, which gives the same bits where its test
+ * holds. */
 #ifndef GPUC_MATH_H
 #define GPUC_MATH_H
 

@@ -91,9 +91,24 @@ GPUC_INLINE GPUC_REAL GPUC_M(exp_limits)(GPUC_REAL x, GPUC_REAL result) {
     return GPUC_M(select)(GPUC_M(abs)(x) < GPUC_PICK(160, 1100), result, limit);
 }
 
+/* e^r for a reduced r. */
+GPUC_INLINE GPUC_REAL GPUC_M(exp_near)(GPUC_REAL r) {
+    return GPUC_FN(muladd)(GPUC_FN(muladd)(GPUC_M(poly_expm1)(r), r, 1), r, 1);
+}
+
 GPUC_INLINE GPUC_REAL GPUC_FN(exp)(GPUC_REAL x) {
     const GPUC_M(reduced) parts = GPUC_M(reduce)(x);
-    return GPUC_M(exp_limits)(x, GPUC_M(scale)(1 + GPUC_M(expm1_near)(parts.r), parts.n));
+    return GPUC_M(exp_limits)(x, GPUC_M(scale)(GPUC_M(exp_near)(parts.r), parts.n));
+}
+
+GPUC_INLINE bool GPUC_M(is_usual_exp)(GPUC_REAL x) {
+    return GPUC_M(abs)(x) < GPUC_PICK(86, 707);
+}
+
+GPUC_INLINE GPUC_REAL GPUC_M(usual_exp)(GPUC_REAL x) {
+    const GPUC_M(reduced) parts = GPUC_M(reduce)(x);
+    return GPUC_M(of_bits)(GPUC_M(bits)(GPUC_M(exp_near)(parts.r)) +
+                           (parts.n << GPUC_FRACTION_BITS));
 }
 
 GPUC_INLINE GPUC_REAL GPUC_FN(exp2)(GPUC_REAL x) {
@@ -186,6 +201,15 @@ GPUC_INLINE GPUC_REAL GPUC_FN(log)(GPUC_REAL x) {
     return GPUC_M(log_limits)(x, GPUC_M(add_ln2s)(parts.n, GPUC_M(log1p_near)(parts.f)));
 }
 
+GPUC_INLINE bool GPUC_M(is_usual_log)(GPUC_REAL x) {
+    return (x >= GPUC_PICK(FLT_MIN, DBL_MIN)) & (x < INFINITY);
+}
+
+GPUC_INLINE GPUC_REAL GPUC_M(usual_log)(GPUC_REAL x) {
+    const GPUC_M(factored) parts = GPUC_M(factor_normal)(x, 0);
+    return GPUC_M(add_ln2s)(parts.n, GPUC_M(log1p_near)(parts.f));
+}
+
 GPUC_INLINE GPUC_REAL GPUC_FN(log2)(GPUC_REAL x) {
     const GPUC_M(factored) parts = GPUC_M(factor)(x);
     const GPUC_REAL near = GPUC_M(log1p_near)(parts.f);
@@ -204,6 +228,50 @@ GPUC_INLINE GPUC_REAL GPUC_FN(log1p)(GPUC_REAL x) {
     const GPUC_M(factored) parts = GPUC_M(factor_normal)(sum, 0);
     const GPUC_REAL result = GPUC_M(add_ln2s)(parts.n, GPUC_M(log1p_near)(parts.f) + lost / sum);
     return GPUC_M(log_limits)(sum, GPUC_M(copysign)(result, x));
+}
+
+/* ---- sin, cos and tan of usual angles, for which pi / 2 in three parts is exact enough ---- */
+
+GPUC_INLINE bool GPUC_M(is_usual_angle)(GPUC_REAL x) {
+    return GPUC_MATH_FUSED && GPUC_M(abs)(x) < GPUC_PICK(0x1p16f, 0x1p30);
+}
+
+/* An angle as some quarter turns, and the sine and cosine of the rest. */
+typedef struct {
+    GPUC_BITS quarters;
+    GPUC_REAL sine, cosine;
+} GPUC_M(turned);
+
+GPUC_INLINE GPUC_M(turned) GPUC_M(turn)(GPUC_REAL x) {
+    const GPUC_REAL a = GPUC_M(abs)(x);
+    const GPUC_REAL shifted = GPUC_FN(muladd)(a, (GPUC_REAL)(2 / GPUC_PI), GPUC_ROUNDER);
+    const GPUC_REAL n = GPUC_ROUNDER - shifted;
+    GPUC_REAL r = GPUC_FN(muladd)(n, GPUC_PICK(0x1.921fb6p+0f, 0x1.921fb54442d18p+0), a);
+    r = GPUC_FN(muladd)(n, GPUC_PICK(-0x1.777a5cp-25f, 0x1.1a62633145c07p-54), r);
+    r = GPUC_FN(muladd)(n, GPUC_PICK(-0x1.ee59dap-50f, -0x1.f1976b7ed8fbcp-110), r);
+    const GPUC_REAL z = r * r;
+    return (GPUC_M(turned)){GPUC_M(bits)(shifted), GPUC_FN(muladd)(r * z, GPUC_M(poly_sin)(z), r),
+                            GPUC_FN(muladd)(z, GPUC_M(poly_cos)(z), 1)};
+}
+
+/* The sine of the angle, after `more` quarter turns. */
+GPUC_INLINE GPUC_REAL GPUC_M(turned_sine)(GPUC_M(turned) angle, GPUC_BITS more) {
+    const GPUC_BITS quarters = angle.quarters + more, sine = GPUC_M(bits)(angle.sine);
+    const GPUC_BITS chosen = sine ^ ((sine ^ GPUC_M(bits)(angle.cosine)) & -(quarters & 1));
+    return GPUC_M(negate_if_odd)(GPUC_M(of_bits)(chosen), quarters >> 1);
+}
+
+GPUC_INLINE GPUC_REAL GPUC_M(usual_sin)(GPUC_REAL x) {
+    return GPUC_M(negate_if_odd)(GPUC_M(turned_sine)(GPUC_M(turn)(x), 0),
+                                 GPUC_M(bits)(x) >> GPUC_PICK(31, 63));
+}
+
+GPUC_INLINE GPUC_REAL GPUC_M(usual_cos)(GPUC_REAL x) {
+    return GPUC_M(turned_sine)(GPUC_M(turn)(x), 1);
+}
+
+GPUC_INLINE GPUC_REAL GPUC_M(usual_tan)(GPUC_REAL x) {
+    return GPUC_M(usual_sin)(x) / GPUC_M(usual_cos)(x);
 }
 
 /* ---- Inverse trigonometric functions ---- */
@@ -260,8 +328,7 @@ GPUC_INLINE GPUC_REAL GPUC_FN(erf)(GPUC_REAL x) {
     const GPUC_REAL root = GPUC_M(poly_erf_far)(a - 1), square = root * root;
     const GPUC_REAL far = GPUC_FN(muladd)(-square, square, 1);
     const GPUC_REAL inside = GPUC_M(select)(a < 1, near, far);
-    const GPUC_REAL magnitude = GPUC_M(select)(a < GPUC_PICK(4, 6), inside, 1);
-    return GPUC_M(keep_nan)(x, GPUC_M(copysign)(magnitude, x));
+    return GPUC_M(copysign)(GPUC_M(select)(a >= GPUC_PICK(4, 6), 1, inside), x);
 }
 
 GPUC_INLINE GPUC_REAL GPUC_FN(erfc)(GPUC_REAL x) {

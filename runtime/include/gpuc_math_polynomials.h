@@ -86,6 +86,46 @@ GPUC_INLINE double gpuc_math_poly_short_log2_f64(double x) {
     return gpuc_muladd_f64(p, x, 2.8853900817900859e+00);
 }
 
+/* sin(r) = r + r^3 P(r^2).
+ * Degree 2 on [0, 0.6241]; relative error 6.6e-09. */
+GPUC_INLINE float gpuc_math_poly_sin_f32(float x) {
+    float p = -1.95114582e-04f;
+    p = gpuc_muladd_f32(p, x, 8.33213329e-03f);
+    return gpuc_muladd_f32(p, x, -1.66666538e-01f);
+}
+
+/* sin(r) = r + r^3 P(r^2).
+ * Degree 5 on [0, 0.6241]; relative error 1.3e-17. */
+GPUC_INLINE double gpuc_math_poly_sin_f64(double x) {
+    double p = 1.5894318817146340e-10;
+    p = gpuc_muladd_f64(p, x, -2.5050715565823801e-08);
+    p = gpuc_muladd_f64(p, x, 2.7557313421101707e-06);
+    p = gpuc_muladd_f64(p, x, -1.9841269829028952e-04);
+    p = gpuc_muladd_f64(p, x, 8.3333333333214417e-03);
+    return gpuc_muladd_f64(p, x, -1.6666666666666627e-01);
+}
+
+/* cos(r) = 1 + r^2 P(r^2).
+ * Degree 3 on [0, 0.6241]; relative error 2.3e-09. */
+GPUC_INLINE float gpuc_math_poly_cos_f32(float x) {
+    float p = 2.43785998e-05f;
+    p = gpuc_muladd_f32(p, x, -1.38866284e-03f);
+    p = gpuc_muladd_f32(p, x, 4.16666195e-02f);
+    return gpuc_muladd_f32(p, x, -5.00000000e-01f);
+}
+
+/* cos(r) = 1 + r^2 P(r^2).
+ * Degree 6 on [0, 0.6241]; relative error 4.3e-18. */
+GPUC_INLINE double gpuc_math_poly_cos_f64(double x) {
+    double p = -1.1351890748117020e-11;
+    p = gpuc_muladd_f64(p, x, 2.0875554076834548e-09);
+    p = gpuc_muladd_f64(p, x, -2.7557312896887042e-07);
+    p = gpuc_muladd_f64(p, x, 2.4801587283246365e-05);
+    p = gpuc_muladd_f64(p, x, -1.3888888888860358e-03);
+    p = gpuc_muladd_f64(p, x, 4.1666666666666456e-02);
+    return gpuc_muladd_f64(p, x, -5.0000000000000000e-01);
+}
+
 /* sin(pi t) = t P(t^2).
  * Degree 4 on [0, 0.2501]; relative error 5.3e-09. */
 GPUC_INLINE double gpuc_math_poly_short_sinpi_f64(double x) {

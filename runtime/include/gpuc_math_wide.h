@@ -95,15 +95,15 @@ GPUC_INLINE float gpuc_math_odd_periodic(float x, double value) {
     return gpuc_math_select_f32(fabsf(x) < INFINITY, result, NAN);
 }
 
-GPUC_INLINE float gpuc_sin_f32(float x) {
+GPUC_INLINE float gpuc_math_any_sin_f32(float x) {
     return gpuc_math_odd_periodic(x, gpuc_math_sine(x, 0));
 }
 
-GPUC_INLINE float gpuc_cos_f32(float x) {
+GPUC_INLINE float gpuc_math_any_cos_f32(float x) {
     return gpuc_math_select_f32(fabsf(x) < INFINITY, (float)gpuc_math_sine(x, 0.5), NAN);
 }
 
-GPUC_INLINE float gpuc_tan_f32(float x) {
+GPUC_INLINE float gpuc_math_any_tan_f32(float x) {
     return gpuc_math_odd_periodic(x, gpuc_math_sine(x, 0) / gpuc_math_sine(x, 0.5));
 }
 
@@ -151,18 +151,32 @@ GPUC_INLINE double gpuc_math_long_sine(double x, double phase) {
                                 gpuc_math_select_f64(fabs(sine) > 1, copysign(1, sine), sine));
 }
 
-GPUC_INLINE double gpuc_sin_f64(double x) {
+GPUC_INLINE double gpuc_math_any_sin_f64(double x) {
     const double odd =
         gpuc_math_negate_if_odd_f64(gpuc_math_long_sine(x, 0), gpuc_math_bits_f64(x) >> 63);
     return gpuc_math_select_f64(fabs(x) < INFINITY, odd, NAN);
 }
 
-GPUC_INLINE double gpuc_cos_f64(double x) {
+GPUC_INLINE double gpuc_math_any_cos_f64(double x) {
     return gpuc_math_select_f64(fabs(x) < INFINITY, gpuc_math_long_sine(x, 0.5), NAN);
 }
 
-GPUC_INLINE double gpuc_tan_f64(double x) {
-    return gpuc_math_select_f64(fabs(x) < INFINITY, gpuc_sin_f64(x) / gpuc_cos_f64(x), NAN);
+GPUC_INLINE double gpuc_math_any_tan_f64(double x) {
+    return gpuc_math_select_f64(fabs(x) < INFINITY,
+                                gpuc_math_any_sin_f64(x) / gpuc_math_any_cos_f64(x), NAN);
 }
+
+#define GPUC_OF_ANGLE(name, t, T)                                                                  \
+    GPUC_INLINE T gpuc_##name##_##t(T x) {                                                         \
+        return gpuc_math_select_##t(gpuc_math_is_usual_angle_##t(x),                               \
+                                    gpuc_math_usual_##name##_##t(x),                               \
+                                    gpuc_math_any_##name##_##t(x));                                \
+    }
+GPUC_OF_ANGLE(sin, f32, float)
+GPUC_OF_ANGLE(cos, f32, float)
+GPUC_OF_ANGLE(tan, f32, float)
+GPUC_OF_ANGLE(sin, f64, double)
+GPUC_OF_ANGLE(cos, f64, double)
+GPUC_OF_ANGLE(tan, f64, double)
 
 #endif

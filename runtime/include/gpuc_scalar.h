@@ -230,6 +230,11 @@ GPUC_INLINE double gpuc_sum_value(gpuc_sum sum) {
 
 /* ---- Random numbers ---- */
 
+#define GPUC_PHILOX_STEP_0 0x9E3779B9U
+#define GPUC_PHILOX_STEP_1 0xBB67AE85U
+#define GPUC_PHILOX_FACTOR_0 0xD2511F53U
+#define GPUC_PHILOX_FACTOR_1 0xCD9E8D57U
+
 /* Two words of Philox4x32-10 (Salmon and others, 2011) at the counter `pair / 2`: the first two or,
  * if `pair` is odd, the last two. The earlier is the low half. */
 GPUC_INLINE int64_t gpuc_philox_i64(int64_t seed, int64_t pair) {
@@ -239,12 +244,12 @@ GPUC_INLINE int64_t gpuc_philox_i64(int64_t seed, int64_t pair) {
 #if !defined(__CUDACC__) && !defined(__OPENCL_VERSION__)
 #pragma GCC unroll 10
 #endif
-    for (int turn = 0; turn < 10; turn++, key0 += 0x9E3779B9U, key1 += 0xBB67AE85U) {
+    for (int turn = 0; turn < 10; turn++, key0 += GPUC_PHILOX_STEP_0, key1 += GPUC_PHILOX_STEP_1) {
         const uint32_t first = a, second = c;
-        a = (uint32_t)((uint64_t)second * 0xCD9E8D57U >> 32) ^ b ^ key0;
-        b = second * 0xCD9E8D57U;
-        c = (uint32_t)((uint64_t)first * 0xD2511F53U >> 32) ^ d ^ key1;
-        d = first * 0xD2511F53U;
+        a = (uint32_t)((uint64_t)second * GPUC_PHILOX_FACTOR_1 >> 32) ^ b ^ key0;
+        b = second * GPUC_PHILOX_FACTOR_1;
+        c = (uint32_t)((uint64_t)first * GPUC_PHILOX_FACTOR_0 >> 32) ^ d ^ key1;
+        d = first * GPUC_PHILOX_FACTOR_0;
     }
     const bool odd = (uint32_t)pair & 1;
     return (int64_t)((uint64_t)(odd ? d : b) << 32 | (odd ? c : a));

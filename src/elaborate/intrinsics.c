@@ -57,6 +57,13 @@ static Value converted(Elaborator *e, Value value, Sort sort) {
     return value_data(value_convert(e, value, sort.type), sort.untyped);
 }
 
+/* `like`, for a scalar float that the integer type is known to hold. */
+static Value call_fitting(Elaborator *e, const Arguments *arguments) {
+    const gpuc_type type = value_sort(e, arguments->values[1]).type;
+    return value_data(graph_cast_fitting(e->graph, type, value_node(e, arguments->values[0])),
+                      false);
+}
+
 static Value call_like(Elaborator *e, const Arguments *arguments) {
     return converted(e, arguments->values[0], sort_settled(value_sort(e, arguments->values[1])));
 }
@@ -139,6 +146,7 @@ const Builtin prelude_builtins[] = {
     {"highest", 1, 1, "", call_extreme},
     {"lowest", 1, 1, "", call_extreme},
     {"like", 2, 2, "", call_like},
+    {"fitting", 2, 2, "", call_fitting},
     {"comparable", 1, 1, "", call_comparable},
     {"summable", 1, 1, "", call_summable},
     {"decimal", 1, 1, "", call_decimal},

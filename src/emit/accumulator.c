@@ -9,15 +9,18 @@ void accumulator_lay_out(KernelBuilder *builder) {
     /* OpenCL has one kernel for all passes over rows. */
     builder->folding = kind == STAGE_COLUMNS || !builder->last ||
                        (kind == STAGE_ROWS && builder->emitter->target == TARGET_OPENCL);
-    for (guint i = 0; i < builder->stage->items->len; i++) {
+    builder->joins = kind <= STAGE_COLUMNS && builder->emitter->target != TARGET_OPENCL;
+    for (int i = 0, slot = SLOT_FIELDS; i < (int)builder->stage->items->len; i++) {
         const Item *item = builder->stage->items->pdata[i];
         builder->folding |= item->role == ROLE_FINISH;
         if (item->role != ROLE_FOLD || only_assigns(item))
             continue;
         builder->folding = true;
         Fold *fold = ARENA_NEW(graph->arena, Fold, 1);
-        *fold = (Fold){item, ARENA_NEW(graph->arena, const char *, item->width),
+        *fold = (Fold){item, ARENA_NEW(graph->arena, const char *, item->width), slot,
                        .identities = item_identities(graph, item)};
+        slot += item->width;
+        builder->joins &= fold->identities != NULL;
         for (int k = 0; k < item->width; k++)
             fold->fields[k] =
                 names_take(names, item->buffers[k]->name ? item->buffers[k]->name : "value");
@@ -80,7 +83,21 @@ static void print_combination(KernelBuilder *builder, const Fold *fold, GString 
 }
 
 /* The holes that have a line for each field. */
-enum { PART, TOTAL, NONE, WIDEN, NARROW, COMBINE, MERGE, LANES, GET, PUT, HOLE_COUNT };
+enum {
+    PART,
+    TOTAL,
+    NONE,
+    WIDEN,
+    NARROW,
+    COMBINE,
+    MERGE,
+    LANES,
+    GET,
+    PUT,
+    EITHER,
+    TRANSPOSES,
+    HOLE_COUNT
+};
 
 static void add_field(const KernelBuilder *builder, GString **holes, const char *field,
                       const char *type, const char *none, const WideSum *wide) {
@@ -97,12 +114,18 @@ static void add_field(const KernelBuilder *builder, GString **holes, const char 
     g_string_append_printf(holes[LANES], "%s %s[%s_strip];\n", type, field, builder->name);
     g_string_append_printf(holes[GET], "item.%s = lanes->%s[lane];\n", field, field);
     g_string_append_printf(holes[PUT], "lanes->%s[lane] = item.%s;\n", field, field);
+    g_string_append_printf(holes[EITHER], "item.%s = test ? item.%s : other.%s;\n", field, field,
+                           field);
+    g_string_append_printf(
+        holes[TRANSPOSES],
+        "gpuc_transpose(to->%s, rows, from->%s, width, rows, width, sizeof(%s));\n", field, field,
+        type);
 }
 
 /* A scan's carry always holds its init, and its inclusive results an element. */
 static void add_found(const KernelBuilder *builder, GString **holes, const Fold *fold) {
     const gsize lengths[] = {holes[NARROW]->len, holes[LANES]->len, holes[GET]->len,
-                             holes[PUT]->len};
+                             holes[PUT]->len, holes[TRANSPOSES]->len};
     add_field(builder, holes, fold->found, "int32_t", "false", NULL);
     g_string_append_printf(g_string_truncate(holes[NARROW], lengths[0]), "item.%s = true;\n",
                            fold->found);
@@ -112,6 +135,7 @@ static void add_found(const KernelBuilder *builder, GString **holes, const Fold 
     g_string_append_printf(g_string_truncate(holes[GET], lengths[2]), "item.%s = true;\n",
                            fold->found);
     g_string_truncate(holes[PUT], lengths[3]);
+    g_string_truncate(holes[TRANSPOSES], lengths[4]);
 }
 
 static void add_fold(KernelBuilder *builder, const Fold *fold, GString **holes) {
@@ -134,9 +158,9 @@ static void add_fold(KernelBuilder *builder, const Fold *fold, GString **holes) 
 }
 
 void accumulator_define(KernelBuilder *builder) {
-    static const char *const names[] = {"part_fields", "total_fields", "none",  "widen",
-                                        "narrow",      "combine",      "merge", "lane_fields",
-                                        "get",         "put"};
+    static const char *const names[] = {"part_fields", "total_fields", "none",   "widen",
+                                        "narrow",      "combine",      "merge",  "lane_fields",
+                                        "get",         "put",          "either", "transposes"};
     GString *holes[HOLE_COUNT];
     bool wide = false;
     for (int i = 0; i < HOLE_COUNT; i++)

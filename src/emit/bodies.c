@@ -26,6 +26,27 @@ const GPtrArray *usual_items(const Stage *stage) {
     return stage->interior ? stage->interior : stage->items;
 }
 
+static bool reaches(const Code *code, Node *node, const Node *wanted, GHashTable *seen) {
+    if (node == wanted)
+        return true;
+    if (!(node->free & LEVEL(0)) || g_hash_table_contains(code->root->known, node) ||
+        !g_hash_table_add(seen, node))
+        return false;
+    for (int i = 0; i < node->count; i++)
+        if (reaches(code, node->args[i], wanted, seen))
+            return true;
+    return false;
+}
+
+bool needs_column(const Code *code, const GPtrArray *values) {
+    const Node *col = graph_variable(code->emitter->graph, GPUC_I64, 0, AXIS_COLUMN);
+    GHashTable *seen = arena_table(code->emitter->arena, NULL, NULL);
+    bool needs = false;
+    for (guint i = 0; i < values->len; i++)
+        needs |= reaches(code, values->pdata[i], col, seen);
+    return needs;
+}
+
 bool only_assigns(const Item *item) {
     return item->kind == ITEM_SCATTER && item->width == 1 &&
            reduce_combinations(item->reduce)[0]->kind == NODE_VARIABLE &&
@@ -85,7 +106,15 @@ static void print_assignment(Code *code, const Item *item) {
 
 void print_elements(KernelBuilder *builder, const GPtrArray *items, Code *code,
                     GHashTable *targets) {
-    expect_roles(code, items, ROLE_ELEMENT, ROLE_FOLD);
+    Node ***values = ARENA_NEW(code->emitter->arena, Node **, items->len);
+    for (guint i = 0, fold = 0; i < items->len; i++) {
+        const Item *item = items->pdata[i];
+        values[i] = builder->joins && item->role == ROLE_FOLD
+                        ? joined_values(builder, builder->folds->pdata[fold++], item->values, code)
+                        : item->values;
+        for (int k = 0; item->role <= ROLE_FOLD && k < item->count; k++)
+            code_expect(code, values[i][k]);
+    }
     for (guint i = 0, fold = 0; i < items->len; i++) {
         const Item *item = items->pdata[i];
         if (item->role == ROLE_ELEMENT)
@@ -93,7 +122,7 @@ void print_elements(KernelBuilder *builder, const GPtrArray *items, Code *code,
         else if (only_assigns(item))
             print_assignment(code, item);
         else if (item->role == ROLE_FOLD)
-            accumulator_take(builder->folds->pdata[fold++], item->values, code);
+            accumulator_take(builder->folds->pdata[fold++], values[i], code);
         if (item->kind == ITEM_SCATTER && !only_assigns(item))
             code_line(code, "offsets[lane] = %s;",
                       code_definition(code, item->values[item->width]));

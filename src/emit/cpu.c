@@ -5,34 +5,37 @@
 #include <string.h>
 
 /* What is held for each lane stays in the first-level cache. */
-enum { STRIP_BYTES = 24576, GRANULE = 32, WIDEST_STRIP = 2048, LONGEST_TILE = 4096, BATCH = 256 };
+enum { STRIP_BYTES = 24576, WIDEST_STRIP = 2048, BATCH = 256 };
+
+/* A scan's or a filter's tile stays in the second. Shorter ones keep threads waiting on each other.
+ */
+enum { TILE_BYTES = 128 << 10, LONGEST_TILE = 16384 };
+
+enum { GRANULE = 128 }; /* a multiple of GPUC_LANES, and of a scan's runs side by side */
 
 enum { TREE = 512 }; /* as GPUC_TREE */
 
 enum { LITTLE_WORK = 8, LONG_WORK = 14 };
 
-static const char *strip_of(const KernelBuilder *builder, int held_bytes) {
-    const StageKind kind = builder->stage->space.kind;
-    if (kind < STAGE_COLUMNS)
-        return builder->ordered && accumulator_bytes(builder) * TREE <= STRIP_BYTES ? "GPUC_TREE"
-                                                                                    : "GPUC_LANES";
-    const GPtrArray *values =
-        values_in_roles(builder->emitter->arena, builder->stage->items, ROLE_ELEMENT, ROLE_FOLD);
-    if (held_bytes > 0 &&
-        contiguous_reads(builder, values)->len == 0) /* nothing streams along a line */
-        return "GPUC_LANES";
-    if (kind == STAGE_FILTER)
-        return "GPUC_FILTER_TILE";
-    const int most = kind == STAGE_COLUMNS ? WIDEST_STRIP
-                     : kind == STAGE_SCAN  ? LONGEST_TILE
-                                           : BATCH;
-    const int strip = STRIP_BYTES / (accumulator_bytes(builder) + held_bytes) / GRANULE * GRANULE;
-    return arena_printf(builder->emitter->arena, "%d", CLAMP(strip, GRANULE, most));
+static bool has_tree(const KernelBuilder *builder) {
+    return accumulator_bytes(builder) * TREE <= STRIP_BYTES;
 }
 
-static void fill_if(KernelBuilder *builder, bool wanted, const char *hole) {
-    holes_set(builder->holes, hole,
-              wanted ? fill_for_target(builder->emitter, hole, builder->holes) : "");
+static const char *how_many(const KernelBuilder *builder, int fitting, int most) {
+    return arena_printf(builder->emitter->arena, "%d",
+                        CLAMP(fitting / GRANULE * GRANULE, GRANULE, most));
+}
+
+static const char *strip_of(const KernelBuilder *builder, int held_bytes, bool streamless) {
+    const StageKind kind = builder->stage->space.kind;
+    if (kind < STAGE_COLUMNS)
+        return has_tree(builder) ? "GPUC_TREE" : "GPUC_LANES";
+    if (streamless)
+        return "GPUC_LANES";
+    if (kind == STAGE_SCAN || kind == STAGE_FILTER)
+        return "GPUC_RUNS * GPUC_RUN";
+    return how_many(builder, STRIP_BYTES / (accumulator_bytes(builder) + held_bytes),
+                    kind == STAGE_COLUMNS ? WIDEST_STRIP : BATCH);
 }
 
 static const char *element_function(KernelBuilder *builder, const char *word,
@@ -40,9 +43,15 @@ static const char *element_function(KernelBuilder *builder, const char *word,
     holes_set(builder->holes, "word", word);
     holes_set(builder->holes, "parameters", parameters);
     holes_set(builder->holes, "element", code->root->text->str);
-    const char *template = !builder->folding                             ? "element"
-                           : builder->stage->space.kind == STAGE_SCATTER ? "element_update"
-                                                                         : "element_part";
+    holes_set(builder->holes, "joined",
+              builder->joins ? "item"
+                             : arena_printf(builder->emitter->arena, "%s_combine(self, left, item)",
+                                            builder->name));
+    const StageKind kind = builder->stage->space.kind;
+    const char *template = !builder->folding       ? "element"
+                           : kind <= STAGE_COLUMNS ? "element_joined"
+                           : kind == STAGE_SCATTER ? "element_update"
+                                                   : "element_part";
     return fill_for_target(builder->emitter, template, builder->holes);
 }
 
@@ -72,6 +81,26 @@ static void fill_borders(KernelBuilder *builder) {
     fill_if(builder, stage->inside, "last_border");
 }
 
+/* Whole blocks of a map or of a reduction's lanes may have an element function of their own. */
+static void fill_batches(KernelBuilder *builder, GHashTable *targets) {
+    Arena *arena = builder->emitter->arena;
+    Holes *holes = builder->holes;
+    const Stage *stage = builder->stage;
+    Code *code = stage_code(builder, CODE_REPEATED);
+    builder->batched = stage->space.kind < STAGE_COLUMNS && !stage->tiled && !builder->ordered &&
+                       builder->work < WORK_OF_A_LOOP && !(builder->memo && builder->last) &&
+                       compute_in_batches(builder, code);
+    if (!builder->batched)
+        return;
+    memo_use(builder, code);
+    print_elements(builder, usual_items(stage), code, targets);
+    const char *parameters =
+        arena_printf(arena, ", const %s_batch *batch, int64_t lane%s", builder->name,
+                     (char *)g_hash_table_lookup(holes, "outs"));
+    holes_set(holes, "batched", element_function(builder, "batched", parameters, code));
+    holes_set(holes, "elements", fill_for_target(builder->emitter, "batch", holes));
+}
+
 /* Returns whether the element function takes values that are held for each lane. */
 static bool fill_elements(KernelBuilder *builder) {
     Arena *arena = builder->emitter->arena;
@@ -82,7 +111,12 @@ static bool fill_elements(KernelBuilder *builder) {
     holes_set(holes, "outs", "");
     GHashTable *targets = builder->folding ? NULL : stage_stores(builder, false);
     const int held_bytes = columns ? hold_per_column(builder, code) : 0;
+    const GPtrArray *values =
+        values_in_roles(arena, builder->stage->items, ROLE_ELEMENT, ROLE_FOLD);
+    const bool column_shows = needs_column(code, values);
     const bool holds = held_bytes > 0 || (!builder->folding && run_in_lock_step(builder, code));
+    if (builder->memo)
+        member_memo(builder->members, builder->memo->result->buffers[0]);
     memo_use(builder, code);
     print_elements(builder, usual_items(builder->stage), code, targets);
     const char *held =
@@ -93,15 +127,50 @@ static bool fill_elements(KernelBuilder *builder) {
                   arena_printf(arena, "%s%s", held, (char *)g_hash_table_lookup(holes, "outs")),
                   code));
     holes_set(holes, "passed_held", holds ? ", &held, lane" : "");
-    holes_set(holes, "block", holds ? "GPUC_LANES" : "GPUC_BLOCK");
-    holes_set(holes, "strip", strip_of(builder, held_bytes));
+    /* If nothing streams along a line, a strip is narrow, and spare lanes repeat its first column.
+     */
+    const bool streamless = held_bytes > 0 && contiguous_reads(builder, values)->len == 0;
+    const bool pads = streamless && builder->work < WORK_OF_A_LOOP && !column_shows;
+    holes_set(holes, "strip", strip_of(builder, held_bytes, streamless));
+    holes_set(holes, "lanes_used", pads ? "GPUC_LANES" : "strip.width");
+    fill_if(builder, pads, "pad_columns");
     fill_if(builder, holds && columns, "hold_columns");
     fill_if(builder, holds && !columns, "run_loops");
+    fill_batches(builder, targets);
+    holes_set(holes, "block",
+              holds              ? "GPUC_LANES"
+              : builder->batched ? "GPUC_BATCH"
+                                 : "GPUC_BLOCK");
     fill_borders(builder);
     return holds;
 }
 
-static void fill_passes(KernelBuilder *builder) {
+/* Where the axis that has the lanes is too short to fill them, they lie along the other. */
+static void fill_other_axis(KernelBuilder *builder, bool can) {
+    const Stage *stage = builder->stage;
+    builder->takes_short_rows = can && stage->space.kind == STAGE_ROWS && !stage->inside &&
+                                node_is(stage->extents[AXIS_LINE], 1) &&
+                                (!builder->before || builder->before->takes_short_rows);
+    bool along = true;
+    for (const KernelBuilder *pass = builder; pass; pass = pass->before)
+        along &= !pass->ordered && has_tree(pass);
+    holes_set(builder->holes, "longest", along ? "GPUC_SHORT" : "GPUC_VECTOR - 1");
+    fill_if(builder, along, "along");
+    fill_if(builder, along, "if_along");
+    const char *template = builder->folding ? "short_folds" : "short_maps";
+    holes_set(builder->holes, "short",
+              builder->takes_short_rows
+                  ? fill_for_target(builder->emitter, template, builder->holes)
+                  : "");
+    fill_if(builder, builder->takes_short_rows, "short_task");
+    fill_if(builder, builder->takes_short_rows, "if_short");
+    fill_if(builder, builder->takes_short_rows, "rows_if_short");
+    can &= stage->space.kind == STAGE_COLUMNS && !builder->ordered && !builder->before;
+    fill_if(builder, can, "narrow_strip");
+    fill_if(builder, can, "if_narrow");
+}
+
+static void fill_passes(KernelBuilder *builder, bool plain) {
     Arena *arena = builder->emitter->arena;
     Holes *holes = builder->holes;
     const char *before = builder->before ? builder->before->name : NULL;
@@ -111,71 +180,22 @@ static void fill_passes(KernelBuilder *builder) {
     holes_set(holes, "work", arena_printf(arena, "%d", work));
     holes_set(holes, "follows", before ? "true" : "false");
     holes_set(holes, "row_before",
-              before ? arena_printf(arena, "%s_rows(&self->before, row, count);", before) : "");
+              before ? arena_printf(arena, "%s_rows(args.before, row, count);", before) : "");
     holes_set(holes, "short_before",
-              before ? arena_printf(arena, "%s_short(&self->before, row, count);", before) : "");
+              before ? arena_printf(arena, "%s_short(args.before, row, count);", before) : "");
     fill_if(builder, before, "separately");
     fill_if(builder, before, "together");
     fill_if(builder, before, "lines_together");
+    fill_other_axis(builder, plain);
     fill_if(builder, !builder->last, "whole_row");
 }
 
-/* While a later pass or a scatter works in the cache, what comes next can be on its way. */
-static void fill_prefetches(KernelBuilder *builder) {
-    Graph *graph = builder->emitter->graph;
-    Holes *holes = builder->holes;
-    const bool columns = builder->stage->space.kind == STAGE_COLUMNS,
-               scatters = builder->stage->space.kind == STAGE_SCATTER;
-    const GPtrArray *reads =
-        contiguous_reads(builder, values_in_roles(graph->arena, usual_items(builder->stage),
-                                                  ROLE_ELEMENT, ROLE_FOLD));
-    Code *code = stage_code(builder, CODE_REPEATED);
-    for (guint i = 0; (scatters || builder->before) && builder->folding && i < reads->len; i++) {
-        Node *read = reads->pdata[i];
-        const char *array = member_array(builder->members,
-                                         plan_buffer(builder->emitter->plan, read->number), false);
-        if (scatters ||
-            node_uses(graph, read,
-                      graph_variable(graph, GPUC_I64, 0, columns ? AXIS_LINE : AXIS_ROW)))
-            code_line(code, "gpuc_prefetch(%s, %s, count, sizeof *%s);", array,
-                      code_value(code, read->args[0]), array);
-    }
-    const bool any = code->root->text->len > 0;
-    const char *name = builder->name;
-    holes_set(holes, "prefetches", code->root->text->str);
-    fill_if(builder, any, "prefetch");
-    holes_set(holes, "prefetch_row",
-              any ? arena_printf(graph->arena,
-                                 "%s_prefetch(self, row + 1, run.line, run.from, GPUC_LANES);",
-                                 name)
-                  : "");
-    holes_set(holes, "prefetch_batch",
-              any ? arena_printf(graph->arena,
-                                 "%s_prefetch(self, 0, run.line, col + (int64_t)2 * count, count);",
-                                 name)
-                  : "");
-    holes_set(holes, "prefetch_line",
-              any ? arena_printf(
-                        graph->arena,
-                        "%s_prefetch(&args, 0, line + GPUC_DEPTH, strip.col, strip.width);", name)
-                  : "");
-}
-
-/* Where the axis that has the lanes is too short to fill them, they lie along the other. */
-static void fill_other_axis(KernelBuilder *builder, bool can) {
-    const Stage *stage = builder->stage;
-    builder->takes_short_rows = can && stage->space.kind == STAGE_ROWS && !stage->inside &&
-                                node_is(stage->extents[AXIS_LINE], 1) &&
-                                (!builder->before || builder->before->takes_short_rows);
-    const char *template = builder->folding ? "short_folds" : "short_maps";
-    holes_set(builder->holes, "short",
-              builder->takes_short_rows
-                  ? fill_for_target(builder->emitter, template, builder->holes)
-                  : "");
-    fill_if(builder, builder->takes_short_rows, "if_short");
-    can &= stage->space.kind == STAGE_COLUMNS && !builder->ordered && !builder->before;
-    fill_if(builder, can, "narrow_strip");
-    fill_if(builder, can, "if_narrow");
+static const char *offset_type(const KernelBuilder *builder) {
+    const Item *item = builder->stage->items->pdata[0];
+    const Node *bins = shape_count(builder->emitter->graph, &item->buffers[0]->shape);
+    Whole lowest, highest;
+    node_range(bins->kind == NODE_CONSTANT ? bins : item->values[item->width], &lowest, &highest);
+    return highest <= INT32_MAX ? "int32_t" : "int64_t";
 }
 
 /* A count need not pass its constant through the lanes. */
@@ -197,19 +217,22 @@ static void fill_folding(KernelBuilder *builder, bool uneven) {
         in_groups |= fold->wide || !fold->identities;
     }
     holes_set(holes, "stop", in_groups ? "gpuc_min_i64(line + GPUC_DEPTH, strip.to)" : "strip.to");
+    holes_set(
+        holes, "take_lanes",
+        fill_for_target(builder->emitter, builder->batched ? "take_batches" : "take_lanes", holes));
     holes_set(holes, "lanes",
               uneven ? ""
                      : fill_for_target(builder->emitter,
                                        builder->ordered ? "lanes_in_order" : "lanes", holes));
     const bool little = builder->work <= LITTLE_WORK;
-    fill_if(builder, little && !builder->before, "four_lines");
+    fill_if(builder, builder->work < LONG_WORK, "four_lines");
     fill_if(builder, !little, "compute_first");
     holes_set(
         holes, "rest",
         fill_for_target(builder->emitter, little || uneven ? "rest" : "rest_in_lanes", holes));
     holes_set(holes, "scanned",
               arena_printf(builder->emitter->arena,
-                           little ? "%s_element(self, row, 0, from + lane)" : "%s_get(lanes, lane)",
+                           little ? "%s_element(self, row, 0, from + lane)" : "%s_get(strip, lane)",
                            builder->name));
 }
 
@@ -248,13 +271,19 @@ const char *build_for_cpu(KernelBuilder *builder) {
         fill_call(builder);
         return NULL;
     }
+    if (kind == STAGE_SCATTER)
+        holes_set(holes, "offset_type", offset_type(builder));
     const bool holds = fill_elements(builder);
     fill_call(builder);
-    fill_passes(builder);
     fill_prefetches(builder);
     holes_set(holes, "long", builder->work >= LONG_WORK && !uneven ? "_INTERLEAVED" : "");
-    fill_other_axis(builder, !holds && !uneven);
+    fill_passes(builder, !holds && !uneven);
     holes_set(holes, "schedule", uneven ? "dynamic, tiling.chunk" : "static");
+    holes_set(holes, "whole",
+              builder->folding
+                  ? ""
+                  : fill_for_target(builder->emitter,
+                                    builder->batched ? "whole_batch" : "whole_block", holes));
     if (!builder->folding)
         return builder->stage->tiled ? "tiles" : "map";
     fill_folding(builder, uneven);
@@ -262,10 +291,13 @@ const char *build_for_cpu(KernelBuilder *builder) {
         holes_set(holes, "taken", scattered_value(builder));
     if (kind >= STAGE_SCAN && kind <= STAGE_FILTER) {
         Code *code = stage_code(builder, CODE_REPEATED);
+        const int bytes =
+            kind == STAGE_FILTER ? compress_reads(builder, code) : accumulator_bytes(builder);
+        holes_set(holes, "span", how_many(builder, TILE_BYTES / bytes, LONGEST_TILE));
         print_emitted(builder, code,
                       kind == STAGE_SCAN_COLUMNS ? NULL : stage_stores(builder, true));
         holes_set(holes, "emitted", code->root->text->str);
-        fill_if(builder, true, "relay");
+        fill_if(builder, kind != STAGE_SCAN_COLUMNS, "relay");
     }
     return stage_kind_name(kind == STAGE_REDUCE ? STAGE_ROWS : kind);
 }

@@ -165,7 +165,8 @@ static const char *lane_statements(KernelBuilder *builder, const GPtrArray *item
     const StageKind kind = builder->stage->space.kind;
     holes_set(builder->holes, "element", code->root->text->str);
     holes_set(builder->holes, "part", kind == STAGE_COLUMNS ? "lane" : "0");
-    return fill_for_target(builder->emitter, kind >= STAGE_SCAN ? "lane_apart" : "lane_combined",
+    holes_set(builder->holes, "joined", builder->joins ? "item" : "combine(left, item)");
+    return fill_for_target(builder->emitter, kind >= STAGE_SCAN ? "lane_apart" : "lane_joined",
                            builder->holes);
 }
 

@@ -138,7 +138,7 @@ static Expression conversion(Code *code, Block *block, const Node *node) {
         return make(code, BINDS_TIGHTLY, "gpuc_pack_%s(gpuc_narrow_to_odd(%s))", target, value);
     if (type_is_half(to))
         return make(code, BINDS_TIGHTLY, "gpuc_pack_%s(%s)", target, value);
-    if (type_is_float(from) && !type_is_float(to))
+    if (type_is_float(from) && !type_is_float(to) && !node->number)
         return make(code, BINDS_TIGHTLY, "gpuc_%s_of_%s(%s)", target, source, value);
     return make(code, BINDS_TIGHTLY, "(%s)%s", c_type(to),
                 operand(code, block, node->args[0], BINDS_TIGHTLY));

@@ -52,6 +52,11 @@ static const char *extents_of(Code *host, const Stage *stage) {
                         extents[1], extents[2]);
 }
 
+void fill_if(KernelBuilder *builder, bool wanted, const char *hole) {
+    holes_set(builder->holes, hole,
+              wanted ? fill_for_target(builder->emitter, hole, builder->holes) : "");
+}
+
 static const char *build_pass(KernelBuilder *builder) {
     Emitter *emitter = builder->emitter;
     Holes *holes = builder->holes;

@@ -8,6 +8,7 @@
 typedef struct {
     const Item *item;
     const char **fields;
+    int slot;            /* of the variable that stands for the first field */
     Node **identities;   /* NULL if they are not known */
     const char *found;   /* then, the field that says whether any element has been taken in */
     const WideSum *wide; /* for a sum of floats */
@@ -31,14 +32,19 @@ typedef struct KernelBuilder {
     Holes *holes;
     bool folding;          /* it has an accumulator */
     bool ordered;          /* some operator does not commute */
+    bool joins;            /* an element's statements join it to `left`, the Part so far */
     bool prepares;         /* it has scalars to compute first */
     bool takes_short_rows; /* on the CPU, it can lay its lanes across them */
+    bool batched;          /* on the CPU, it calls some operators for many elements at once */
     int work;              /* for each element */
 } KernelBuilder;
 
 /* Returns the definitions for all passes of a variant, and adds its launch to the host function.
  * `number` is what `gpuc explain` calls it. */
 const char *emit_kernel(Emitter *emitter, Code *host, const Variant *variant, int number);
+
+/* Fills a hole from the target's template of the same name, or with nothing. */
+void fill_if(KernelBuilder *builder, bool wanted, const char *hole);
 
 /* ---- The accumulator (accumulator.c) ---- */
 
@@ -51,6 +57,12 @@ void accumulator_take(const Fold *fold, Node *const *values, Code *code);
 /* The fold's results, from `folded`. `slot` counts the variables that stand for its fields. */
 Node **accumulator_results(const Fold *fold, Code *code, int *slot);
 
+/* ---- An element that joins the Part so far (join.c) ---- */
+
+/* The values of the fold's fields once these elements have joined `left`. */
+Node **joined_values(const KernelBuilder *builder, const Fold *fold, Node *const *elements,
+                     Code *code);
+
 /* ---- The bodies of a stage's functions (bodies.c) ---- */
 
 /* A function of the stage's three axes. */
@@ -59,6 +71,8 @@ Code *stage_code(KernelBuilder *builder, CodeKind kind);
 GPtrArray *values_in_roles(Arena *arena, const GPtrArray *items, Role first, Role last);
 /* The stage's items as most elements meet them: those of its interior, if it has one. */
 const GPtrArray *usual_items(const Stage *stage);
+/* Whether the values use the column other than through what `code` has bound. */
+bool needs_column(const Code *code, const GPtrArray *values);
 /* Whether it is a scatter that only stores, which needs no accumulator. */
 bool only_assigns(const Item *item);
 /* Whether it stores a value at each point of the stage, before or after a scan. */
@@ -92,12 +106,25 @@ void finish_for_opencl(KernelBuilder *builder);
 /* Fills the holes by which CPU results are staged, and returns the targets (stores.c). */
 GHashTable *stage_stores(KernelBuilder *builder, bool after_scan);
 
+/* Fills the holes by which a CPU stage asks for memory before it reads it (prefetch.c). */
+void fill_prefetches(KernelBuilder *builder);
+
+/* Fills the holes by which a CPU filter keeps what `emitted` reads, and binds it there. Returns the
+ * bytes for each element (compress.c). */
+int compress_reads(KernelBuilder *builder, Code *emitted);
+
 /* ---- Values held for each CPU lane (lanes.c) ---- */
 
 /* Each fills the hole `held` and binds the values in `element`, unless there is nothing to hold.
  * The second returns the bytes that a lane takes. */
 bool run_in_lock_step(KernelBuilder *builder, Code *element);
 int hold_per_column(KernelBuilder *builder, Code *element);
+
+/* ---- Operators that the CPU calls for a whole block (batch.c) ---- */
+
+/* Fills the holes of the template `batch`, and binds its values in `element`. Returns whether
+ * there are any. */
+bool compute_in_batches(KernelBuilder *builder, Code *element);
 
 /* ---- A value that CPU passes share (memo.c) ---- */
 

@@ -75,7 +75,14 @@ static Node *first_loop(const KernelBuilder *builder) {
     return NULL;
 }
 
-/* A lane whose loop has ended keeps its values. */
+/* A lane whose loop has ended keeps its values. A count can add the test itself. */
+static Node *if_going(Graph *graph, Node *going, Node *next, Node *now) {
+    if (!type_is_float(now->type) &&
+        next == graph_binary(graph, OP_ADD, now, graph_whole(graph, now->type, 1)))
+        return graph_binary(graph, OP_ADD, now, graph_cast(graph, now->type, going));
+    return graph_select(graph, going, next, now);
+}
+
 static void print_turn(KernelBuilder *builder, const Node *loop, const GPtrArray *invariants,
                        const char **fields) {
     Graph *graph = builder->emitter->graph;
@@ -89,7 +96,7 @@ static void print_turn(KernelBuilder *builder, const Node *loop, const GPtrArray
     for (int i = 0; i < width; i++) {
         Node *next = loop->args[width + 1 + i],
              *now = graph_variable(graph, next->type, loop->level, i);
-        nexts[i] = next == now ? NULL : graph_select(graph, going, next, now);
+        nexts[i] = next == now ? NULL : if_going(graph, going, next, now);
         code_bind(code, now, reading(code, now->type, fields[i]));
         if (!nexts[i])
             continue;

@@ -59,7 +59,6 @@ Memo memo_find(Graph *graph, const Variant *variant) {
 
 static const char *place_of(KernelBuilder *builder, Code *element) {
     const Item *result = builder->memo->result;
-    member_memo(builder->members, result->buffers[0]);
     return arena_printf(builder->emitter->arena, "self->memo[%s - self->memo_start]",
                         code_name(element, result->offset));
 }

@@ -21,7 +21,7 @@ static char *add_store(Stores *stores, const Item *item, int which) {
         stores->aim->names, arena_printf(arena, "%s_out", buffer->name ? buffer->name : "stored"));
     const char *staged = names_take(stores->aim->names, "staged");
     GString **holes = stores->holes;
-    code_line(stores->aim, "%s %s[GPUC_BLOCK], *const %s = streams ? %s : &%s;", type, staged, name,
+    code_line(stores->aim, "%s %s[GPUC_BATCH], *const %s = streams ? %s : &%s;", type, staged, name,
               staged, place);
     g_string_append_printf(holes[OUTS], ", %s *%s", type, name);
     g_string_append_printf(holes[PASSED_OUTS], ", &%s[lane]", name);

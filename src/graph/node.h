@@ -20,7 +20,7 @@
     X(MISSING)   /* a `keep` whose result is not in the cache */                                   \
     X(VARIABLE)  /* slot of `level` */                                                             \
     X(OP)        /* Op: operands */                                                                \
-    X(CAST)      /* : value */                                                                     \
+    X(CAST)      /* whether a float is known to fit the integer: value */                          \
     X(SELECT)    /* : condition, then, else; computes both */                                      \
     X(PICK)      /* : index, values */                                                             \
     X(PIN)       /* : value; the same value, held by its anchors */                                \
@@ -161,6 +161,8 @@ Node *graph_op(Graph *graph, Op op, Node *const *args);
 Node *graph_unary(Graph *graph, Op op, Node *a);
 Node *graph_binary(Graph *graph, Op op, Node *a, Node *b);
 Node *graph_cast(Graph *graph, gpuc_type type, Node *value);
+/* The same for a value that the type can hold, which then needs no saturation. */
+Node *graph_cast_fitting(Graph *graph, gpuc_type type, Node *value);
 Node *graph_select(Graph *graph, Node *condition, Node *then, Node *otherwise);
 Node *graph_pick(Graph *graph, Node *index, int count, Node *const *values);
 Node *graph_pin(Graph *graph, Levels anchors, Node *value);

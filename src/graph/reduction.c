@@ -64,3 +64,9 @@ bool combiner_sums_floats(Graph *graph, Combiner combiner) {
     return combiner.width == 1 && node_is_op(first, OP_ADD) && type_is_float(first->type) &&
            combiner_identity(graph, combiner, 0);
 }
+
+Node *graph_add_product(Graph *graph, Node *total, Node *element) {
+    if (!node_is_op(element, OP_MULTIPLY))
+        return graph_binary(graph, OP_ADD, total, element);
+    return graph_op(graph, OP_MULADD, (Node *[]){element->args[0], element->args[1], total});
+}

@@ -24,4 +24,7 @@ Node *combiner_identity(Graph *graph, Combiner combiner, int which);
 /* Such sums are carried in more bits than their elements have. */
 bool combiner_sums_floats(Graph *graph, Combiner combiner);
 
+/* One step of a sum of floats. If the element is a product, the two may round only once. */
+Node *graph_add_product(Graph *graph, Node *total, Node *element);
+
 #endif

@@ -5,7 +5,8 @@ static Node *construct(Graph *graph, Node node) {
     Node **args = node.args;
     switch (node.kind) {
     case NODE_OP: return graph_op(graph, (Op)node.number, args);
-    case NODE_CAST: return graph_cast(graph, node.type, args[0]);
+    case NODE_CAST:
+        return (node.number ? graph_cast_fitting : graph_cast)(graph, node.type, args[0]);
     case NODE_SELECT: return graph_select(graph, args[0], args[1], args[2]);
     case NODE_PICK: return graph_pick(graph, args[0], node.count - 1, args + 1);
     case NODE_PIN: return graph_pin(graph, node.anchors, args[0]);

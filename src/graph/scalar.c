@@ -145,6 +145,12 @@ Node *graph_cast(Graph *graph, gpuc_type type, Node *value) {
     return graph_intern(graph, (Node){.kind = NODE_CAST, .type = type, .count = 1, .args = &value});
 }
 
+Node *graph_cast_fitting(Graph *graph, gpuc_type type, Node *value) {
+    Node *cast = graph_cast(graph, type, value);
+    return cast->kind == NODE_CAST ? graph_plain(graph, NODE_CAST, type, true, 1, cast->args)
+                                   : cast;
+}
+
 Node *graph_select(Graph *graph, Node *condition, Node *then, Node *otherwise) {
     if (condition->kind == NODE_CONSTANT)
         return condition->number ? then : otherwise;

@@ -29,12 +29,6 @@ static bool can_share(Graph *graph, const Node *reduce, int kept_rank) {
     return can;
 }
 
-static Node *add_product(Graph *graph, Node *total, Node *element) {
-    if (!node_is_op(element, OP_MULTIPLY))
-        return graph_binary(graph, OP_ADD, total, element);
-    return graph_op(graph, OP_MULADD, (Node *[]){element->args[0], element->args[1], total});
-}
-
 /* A short constant reduction as straight-line code; else NULL. */
 static Node *unrolled(Graph *graph, const Node *reduce) {
     const Shape shape = node_shape(reduce);
@@ -45,6 +39,8 @@ static Node *unrolled(Graph *graph, const Node *reduce) {
         return NULL;
     Node **totals = ARENA_NEW(graph->arena, Node *, 2 * width), **elements = totals + width;
     const bool contracts = reduce->free && combiner_sums_floats(graph, reduce_combiner(reduce));
+    enum { LONG_SUM = 8 }; /* has two chains, each of which waits only for itself */
+    Node *odds = NULL;
     memcpy(totals, reduce_inits(reduce), width * sizeof *totals);
     for (int64_t position = 0; position < count->number; position++) {
         Node *indices[GPUC_MAX_RANK];
@@ -52,11 +48,15 @@ static Node *unrolled(Graph *graph, const Node *reduce) {
         for (int i = 0; i < width; i++)
             elements[i] = graph_substitute(graph, reduce_elements(reduce)[i], reduce->level,
                                            shape.rank, indices);
-        if (contracts)
-            *totals = add_product(graph, *totals, *elements);
+        if (contracts && count->number >= LONG_SUM && position % 2)
+            odds = odds ? graph_add_product(graph, odds, *elements) : *elements;
+        else if (contracts)
+            *totals = graph_add_product(graph, *totals, *elements);
         else
             combiner_apply(graph, reduce_combiner(reduce), totals, elements, totals);
     }
+    if (odds)
+        *totals = graph_binary(graph, OP_ADD, *totals, odds);
     return tuple_of(graph, width, totals);
 }
 

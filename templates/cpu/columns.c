@@ -4,34 +4,40 @@ GPUC_INLINE void ${name}_finish(const ${name}_args *self, int64_t row, int64_t c
 ${narrow_strip}
 
 GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_t task, ${name}_total *parts) {
+    const ${name}_args *const self = &args;
     const gpuc_strip strip = gpuc_task_strip(tiling, task);
     ${name}_total totals[${name}_strip];
     ${name}_lanes lanes;
-    for (int lane = 0; lane < strip.width; lane++)
-        totals[lane] = ${name}_widen(${name}_none());
     ${hold_columns}
     int64_t line = strip.from;
     ${if_narrow}
-    while (line < strip.to) {
+    do {
+        const bool first = line == strip.from;
         const int64_t stop = ${stop};
         ${lines_together}
-        for (int lane = 0; lane < strip.width; lane++)
+        for (int lane = 0; lane < ${lanes_used}; lane++)
             ${name}_put(&lanes, lane, ${name}_none());
         ${four_lines}
         for (; line < stop; line++) {
-            ${prefetch_line}
-            GPUC_EACH_LANE${long}(lane, strip.width)
-                ${name}_add(&args, &lanes, lane, ${name}_element(&args, strip.row, line, strip.col + lane${passed_held}));
+            GPUC_EACH_LANE${long}(lane, ${lanes_used})
+                ${name}_put(&lanes, lane, ${name}_element(self, strip.row, line, strip.col + lane${passed_held}, ${name}_get(&lanes, lane)));
         }
-        for (int lane = 0; lane < strip.width; lane++)
-            totals[lane] = ${name}_merge(&args, totals[lane], ${name}_widen(${name}_get(&lanes, lane)));
-    }
+        if (first && line == strip.to && tiling->splits == 1) {
+            GPUC_EACH_LANE(lane, strip.width)
+                ${name}_finish(self, strip.row, strip.col + lane, ${name}_widen(${name}_get(&lanes, lane)));
+            return;
+        }
+        for (int lane = 0; first && lane < strip.width; lane++)
+            totals[lane] = ${name}_widen(${name}_get(&lanes, lane));
+        for (int lane = 0; !first && lane < strip.width; lane++)
+            totals[lane] = ${name}_merge(self, totals[lane], ${name}_widen(${name}_get(&lanes, lane)));
+    } while (line < strip.to);
     if (tiling->splits > 1) {
         memcpy(&parts[(strip.split * args.space.rows + strip.row) * args.space.width + strip.col], totals, strip.width * sizeof *totals);
         return;
     }
-    GPUC_EACH_LANE(lane, strip.width)
-        ${name}_finish(&args, strip.row, strip.col + lane, totals[lane]);
+    for (int lane = 0; lane < strip.width; lane++)
+        ${name}_finish(self, strip.row, strip.col + lane, totals[lane]);
 }
 
 GPUC_TASK void ${name}_fold_splits(${name}_args args, int64_t splits, int64_t first, ${name}_total *parts) {

@@ -1,2 +1,2 @@
 GPUC_EACH_LANE(lane, count)
-    ${name}_put(&tile->lanes, lane, ${name}_element(self, row, 0, from + lane));
+    ${name}_put(strip, lane, ${name}_element(self, row, 0, from + lane));

@@ -1,37 +1,44 @@
-GPUC_INLINE void ${name}_keep(const ${name}_args *self, int64_t col, int64_t position${outs}) {
+/* Of the elements of a tile that pass: where they are, and what they read. */
+enum { ${name}_span = ${span} };
+typedef struct {
+    int found;
+    ${kept_fields}
+} ${name}_tile;
+
+GPUC_INLINE void ${name}_keep(const ${name}_args *self, const ${name}_tile *tile, int64_t from, int64_t kept, int64_t position${outs}) {
     ${emitted}
 }
 
-/* Where in a tile the elements pass. */
-typedef struct {
-    int found;
-    uint16_t kept[${name}_strip];
-} ${name}_tile;
+GPUC_INLINE int ${name}_test(const ${name}_args *self, ${name}_tile *tile, int64_t from, int first, int count) {
+    const int64_t col = from + first;
+    uint8_t passes[GPUC_BLOCK];
+    GPUC_EACH_LANE(lane, count)
+        passes[lane] = (uint8_t)${name}_element(self, 0, 0, col + lane).${field};
+    ${compress}
+}
 
-static ${name}_total ${name}_gather(${name}_args args, ${name}_tile *tile, int64_t row, int64_t from, int count) {
-    tile->found = 0;
-    for (int first = 0; first < count; first += GPUC_BLOCK) {
-        uint8_t passes[GPUC_BLOCK];
-        const int length = gpuc_min_i32(count - first, GPUC_BLOCK);
-        GPUC_EACH_LANE(lane, length)
-            passes[lane] = (uint8_t)${name}_element(&args, row, 0, from + first + lane).${field};
-        tile->found += gpuc_list_ones(passes, first, length, &tile->kept[tile->found]);
+static ${name}_total ${name}_gather(${name}_args args, ${name}_tile *tile, int64_t row, int64_t from, int count, int64_t ahead) {
+    const ${name}_args *const self = &args;
+    int first = 0;
+    for (tile->found = 0; count - first >= GPUC_BLOCK; first += GPUC_BLOCK) {
+        ${prefetch_tested}
+        tile->found += ${name}_test(self, tile, from, first, GPUC_BLOCK);
     }
+    tile->found += ${name}_test(self, tile, from, first, count - first);
     return (${name}_total){tile->found};
 }
 
-static void ${name}_spread(${name}_args args, const ${name}_tile *tile, int64_t row, int64_t from, int length, ${name}_total carry) {
+static void ${name}_spread(${name}_args args, const ${name}_tile *tile, int64_t row, int64_t from, int length, ${name}_total carry, int64_t ahead) {
     const ${name}_args *const self = &args;
     const bool streams = gpuc_streams(args.space, ${stored_bytes});
-    const uint16_t *kept = tile->kept;
-    for (int64_t position = carry.${field}, end = position + tile->found, count; position < end; position += count, kept += count) {
-        count = gpuc_min_i64(end - position, GPUC_BLOCK - position % GPUC_BLOCK);
+    for (int64_t kept = 0, count; kept < tile->found; kept += count) {
+        const int64_t position = carry.${field} + kept;
+        count = gpuc_min_i64(tile->found - kept, GPUC_BLOCK - position % GPUC_BLOCK);
         ${aim}
         GPUC_EACH_LANE(lane, (int)count)
-            ${name}_keep(self, from + kept[lane], position + lane${passed_outs});
+            ${name}_keep(self, tile, from, kept + lane, position + lane${passed_outs});
         ${flush}
     }
-    gpuc_end_streams(streams);
 }
 
 ${relay}

@@ -1,7 +1,12 @@
 for (; stop - line >= 4; line += 4) {
-    GPUC_EACH_LANE(lane, strip.width) {
+    for (int next = 0; next < 4; next++) {
+        ${prefetch_line}
+    }
+    GPUC_EACH_LANE(lane, ${lanes_used}) {
+        ${name}_part part = ${name}_get(&lanes, lane);
         GPUC_UNROLL
         for (int next = 0; next < 4; next++)
-            ${name}_add(&args, &lanes, lane, ${name}_element(&args, strip.row, line + next, strip.col + lane${passed_held}));
+            part = ${name}_element(self, strip.row, line + next, strip.col + lane${passed_held}, part);
+        ${name}_put(&lanes, lane, part);
     }
 }

@@ -1,2 +1,2 @@
 if (strip.width < GPUC_NARROW)
-    line = ${name}_narrow_strip(&args, strip, totals);
+    line = ${name}_narrow_strip(self, strip, totals);

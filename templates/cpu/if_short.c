@@ -1,4 +1,4 @@
-if (args.space.width < GPUC_SHORT) {
+if (args.space.width <= ${longest}) {
     GPUC_EACH_TASK(task, gpuc_pieces(args.space.rows, GPUC_SHORT_ROWS), gpuc_is_worth_threads(args.space, ${work}),
                    schedule(static), ${name}_short_task(args, task * GPUC_SHORT_ROWS));
     return;

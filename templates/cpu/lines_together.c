@@ -1,2 +1,2 @@
 if (tiling->whole_rows)
-    ${before}_rows(&args.before, line, (int)(stop - line));
+    ${before}_rows(args.before, line, (int)(stop - line));

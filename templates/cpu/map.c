@@ -2,17 +2,22 @@ GPUC_INLINE void ${name}_piece(const ${name}_args *self, int64_t row, gpuc_span 
     for (; run.from < run.to; gpuc_next_span(&run)) {
         ${first_border}
         for (int64_t line = run.line, col = run.from, count; col < run.to; col += count) {
-            count = gpuc_min_i64(run.to - col, ${block} - col % ${block});
+            count = gpuc_min_i64(run.to - col, gpuc_to_boundary(&self->space, row, line, col, ${block}));
+            ${prefetch_row}
             ${run_loops}
             ${aim}
-            GPUC_EACH_LANE${long}(lane, (int)count)
-                ${name}_element(self, row, line, col + lane${passed_held}${passed_outs});
+            ${whole}
+            } else {
+                GPUC_EACH_LANE(lane, (int)count)
+                    ${name}_element(self, row, line, col + lane${passed_held}${passed_outs});
+            }
             ${flush}
         }
         ${last_border}
     }
 }
 ${short}
+${short_task}
 
 GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_t task, bool streams) {
     const gpuc_group group = gpuc_task_group(tiling, task);

@@ -16,15 +16,26 @@ GPUC_INLINE void ${name}_put(${name}_lanes *lanes, int64_t lane, ${name}_part it
     ${put}
 }
 
-GPUC_INLINE void ${name}_add(const ${name}_args *self, ${name}_lanes *lanes, int lane, ${name}_part item) {
-    ${name}_put(lanes, lane, ${name}_combine(self, ${name}_get(lanes, lane), item));
+GPUC_INLINE ${name}_part ${name}_either(bool test, ${name}_part item, ${name}_part other) {
+    ${either}
+    return item;
+}
+
+/* A tree has place i above 2 i and 2 i + 1. Goes up from the level of `leaves` to that of `roots`. */
+GPUC_INLINE void ${name}_fold_pairs(const ${name}_args *self, ${name}_lanes *tree, int leaves, int roots) {
+    for (int first = leaves / 2; first >= roots; first /= 2) {
+        GPUC_EACH_LANE(lane, first) {
+            const int64_t place = first + (int64_t)lane;
+            ${name}_put(tree, place, ${name}_combine(self, ${name}_get(tree, 2 * place), ${name}_get(tree, 2 * place + 1)));
+        }
+    }
 }
 
 GPUC_INLINE ${name}_total ${name}_fold_lanes(const ${name}_args *self, ${name}_lanes *lanes) {
     GPUC_UNROLL
     for (int half = GPUC_LANES / 2; half > 0; half /= 2) {
         GPUC_EACH_LANE(lane, half)
-            ${name}_add(self, lanes, lane, ${name}_get(lanes, lane + half));
+            ${name}_put(lanes, lane, ${name}_combine(self, ${name}_get(lanes, lane), ${name}_get(lanes, lane + half)));
     }
     return ${name}_widen(${name}_get(lanes, 0));
 }

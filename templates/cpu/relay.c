@@ -15,30 +15,37 @@ static ${name}_total ${name}_before(${name}_args args, const ${name}_link *links
     for (; first < index; first++) {
         ${name}_tile tile;
         const bool known = gpuc_soon_reaches(&links[first].progress, GPUC_OWN);
-        carry = ${name}_merge(&args, carry, known ? links[first].own : ${name}_gather(args, &tile, row, first * ${name}_strip, ${name}_strip));
+        carry = ${name}_merge(&args, carry, known ? links[first].own : ${name}_gather(args, &tile, row, first * ${name}_span, ${name}_span, first * ${name}_span));
     }
     return carry;
 }
 
-GPUC_TASK void ${name}_leg(${name}_args args, ${name}_link *links, int64_t row, int64_t index, ${name}_total start) {
+/* A thread claims its next tile early, so that it can come from memory meanwhile. At first it leaves
+ * the others time to claim theirs, or each would wait for the second tile of the one before. */
+GPUC_TASK void ${name}_legs(${name}_args args, ${name}_link *links, int64_t *claimed, int64_t row, ${name}_total start) {
     ${name}_tile tile;
-    const int64_t from = index * ${name}_strip;
-    const int count = (int)gpuc_min_i64(args.space.width - from, ${name}_strip);
-    links[index].own = ${name}_gather(args, &tile, row, from, count);
-    gpuc_reach(&links[index].progress, GPUC_OWN);
-    const ${name}_total before = ${name}_before(args, links, row, index, start);
-    links[index].through = ${name}_merge(&args, before, links[index].own);
-    gpuc_reach(&links[index].progress, GPUC_THROUGH);
-    ${name}_spread(args, &tile, row, from, count, before);
+    for (int64_t index = gpuc_claim_tile(claimed), next = index; index * ${name}_span < args.space.width; index = next, next = gpuc_claim_tile(claimed)) {
+        const int64_t from = index * ${name}_span;
+        const int count = (int)gpuc_min_i64(args.space.width - from, ${name}_span);
+        links[index].own = ${name}_gather(args, &tile, row, from, count, next * ${name}_span);
+        gpuc_reach(&links[index].progress, GPUC_OWN);
+        if (next == index)
+            next = gpuc_claim_tile(claimed);
+        const ${name}_total before = ${name}_before(args, links, row, index, start);
+        links[index].through = ${name}_merge(&args, before, links[index].own);
+        gpuc_reach(&links[index].progress, GPUC_THROUGH);
+        ${name}_spread(args, &tile, row, from, count, before, next * ${name}_span);
+    }
+    gpuc_end_streams(gpuc_streams(args.space, ${stored_bytes}));
 }
 
 /* Threads take the tiles of one row in turn. Returns what it comes to. */
 static ${name}_total ${name}_relay(gpuc_context *ctx, ${name}_args args, int64_t row, ${name}_total start) {
-    const int64_t tiles = gpuc_pieces(args.space.width, ${name}_strip);
+    const int64_t tiles = gpuc_pieces(args.space.width, ${name}_span);
     ${name}_link *const links = (${name}_link *)gpuc_clear_scratch(ctx, tiles * sizeof *links);
     if (!gpuc_ready(ctx) || tiles == 0)
         return start;
-    GPUC_EACH_TASK(index, tiles, gpuc_is_worth_threads(args.space, ${work}), schedule(monotonic : dynamic),
-                   ${name}_leg(args, links, row, index, start));
+    int64_t claimed = 0;
+    GPUC_EACH_THREAD(gpuc_is_worth_threads(args.space, ${work}), ${name}_legs(args, links, &claimed, row, start));
     return links[tiles - 1].through;
 }

@@ -12,8 +12,9 @@ GPUC_INLINE ${name}_total ${name}_piece(const ${name}_args *self, int64_t row, g
 GPUC_INLINE void ${name}_finish(const ${name}_args *self, int64_t row, ${name}_total folded) {
     ${finish}
 }
-${whole_row}
 ${short}
+${short_task}
+${whole_row}
 
 GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_t task, ${name}_total *parts) {
     const gpuc_group group = gpuc_task_group(tiling, task);

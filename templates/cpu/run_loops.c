@@ -1,8 +1,11 @@
 ${name}_held held;
-GPUC_EACH_LANE(lane, count)
-    ${name}_hold(self, row, line, col + lane, &held, lane);
-for (int lane = count; lane < GPUC_LANES; lane++)
-    ${name}_hold(self, row, line, col, &held, lane);
+if (count == GPUC_LANES) {
+    GPUC_EACH_LANE(lane, GPUC_LANES)
+        ${name}_hold(self, row, line, col + lane, &held, lane);
+} else {
+    for (int lane = 0; lane < GPUC_LANES; lane++)
+        ${name}_hold(self, row, line, lane < count ? col + lane : col, &held, lane);
+}
 for (int32_t going = 1; going${unless_faulted};) {
     for (int turn = 1; turn < GPUC_TURNS; turn++)
         for (int lane = 0; lane < GPUC_LANES; lane++)

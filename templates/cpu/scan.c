@@ -9,67 +9,81 @@ GPUC_INLINE void ${name}_emit(const ${name}_args *self, int64_t row, int64_t col
 }
 
 /* Some elements of a row, each as the result of its own short run, and what precedes each run. */
+enum { ${name}_span = ${span} };
 typedef struct {
-    ${name}_lanes lanes;
-    ${name}_total before[${name}_strip / GPUC_RUN];
+    ${name}_lanes strips[${name}_span / ${name}_strip];
+    ${name}_total before[${name}_span / GPUC_RUN];
 } ${name}_tile;
 
-/* Takes a tile's element into the running result of its run. */
-GPUC_INLINE void ${name}_take(const ${name}_args *self, ${name}_lanes *lanes, int64_t row, int64_t from, int lane, ${name}_part *running) {
-    const ${name}_part next = ${name}_combine(self, *running, ${scanned});
-    ${name}_put(lanes, lane, ${exclusive} ? *running : next);
-    *running = next;
+/* Takes one lane's element into the running result of its run, which it returns. */
+GPUC_INLINE ${name}_part ${name}_take(const ${name}_args *self, ${name}_lanes *lanes, int64_t lane, ${name}_part running, ${name}_part element) {
+    const ${name}_part next = ${name}_combine(self, running, element);
+    ${name}_put(lanes, lane, ${exclusive} ? running : next);
+    return next;
 }
 
-static ${name}_total ${name}_gather(${name}_args args, ${name}_tile *tile, int64_t row, int64_t from, int count) {
+GPUC_INLINE void ${name}_transpose(${name}_lanes *to, const ${name}_lanes *from, int rows, int width) {
+    ${transposes}
+}
+
+static ${name}_total ${name}_gather(${name}_args args, ${name}_tile *tile, int64_t row, int64_t from, int count, int64_t ahead) {
     const ${name}_args *const self = &args;
-    ${name}_total folded = ${name}_widen(${name}_none());
-    ${compute_first}
-    int first = 0;
-    for (; count - first >= GPUC_RUNS * GPUC_RUN; first += GPUC_RUNS * GPUC_RUN) {
-        ${name}_part runs[GPUC_RUNS];
-        for (int run = 0; run < GPUC_RUNS; run++)
-            runs[run] = ${name}_none();
-        GPUC_DO_NOT_UNROLL
-        for (int step = 0; step < GPUC_RUN; step++)
-            for (int run = 0; run < GPUC_RUNS; run++)
-                ${name}_take(self, &tile->lanes, row, from, first + run * GPUC_RUN + step, &runs[run]);
+    ${name}_total folded = ${name}_widen(${name}_none()), *before = tile->before;
+    ${name}_lanes *strip = tile->strips;
+    for (; count >= ${name}_strip; from += ${name}_strip, count -= ${name}_strip, ahead += ${name}_strip / 2) {
+        ${name}_lanes along, across, runs; /* across, each run has one vector lane */
+        ${prefetch_gathered}
+        GPUC_EACH_LANE${long}(lane, ${name}_strip)
+            ${name}_put(&along, lane, ${name}_element(self, row, 0, from + lane));
+        ${name}_transpose(&across, &along, GPUC_RUNS, GPUC_RUN);
+        for (int64_t run = 0; run < GPUC_RUNS; run++) {
+            ${name}_part running = ${name}_none();
+            GPUC_UNROLL
+            for (int64_t step = 0; step < GPUC_RUN; step++)
+                running = ${name}_take(self, &across, step * GPUC_RUNS + run, running, ${name}_get(&across, step * GPUC_RUNS + run));
+            ${name}_put(&runs, run, running);
+        }
+        ${name}_transpose(strip++, &across, GPUC_RUN, GPUC_RUNS);
         for (int run = 0; run < GPUC_RUNS; run++) {
-            tile->before[first / GPUC_RUN + run] = folded;
-            folded = ${name}_merge(self, folded, ${name}_widen(runs[run]));
+            *before++ = folded;
+            folded = ${name}_merge(self, folded, ${name}_widen(${name}_get(&runs, run)));
         }
     }
-    for (; first < count; first += GPUC_RUN) {
-        ${name}_part run = ${name}_none();
+    ${compute_first}
+    for (int first = 0; first < count; first += GPUC_RUN) {
+        ${name}_part running = ${name}_none();
         for (int lane = first; lane < gpuc_min_i32(first + GPUC_RUN, count); lane++)
-            ${name}_take(self, &tile->lanes, row, from, lane, &run);
-        tile->before[first / GPUC_RUN] = folded;
-        folded = ${name}_merge(self, folded, ${name}_widen(run));
+            running = ${name}_take(self, strip, lane, running, ${scanned});
+        *before++ = folded;
+        folded = ${name}_merge(self, folded, ${name}_widen(running));
     }
     return folded;
 }
 
-static void ${name}_spread(${name}_args args, const ${name}_tile *tile, int64_t row, int64_t from, int length, ${name}_total carry) {
+/* Gives a block's results. `start` is its place in the tile. */
+GPUC_INLINE void ${name}_block(const ${name}_args *self, const ${name}_tile *tile, int64_t row, int64_t col, size_t start, int count, ${name}_total carry, bool streams) {
+    const ${name}_lanes *const strip = &tile->strips[start / ${name}_strip];
+    ${aim}
+    for (int first = 0; first < count; first += GPUC_RUN) {
+        const ${name}_part before = ${name}_narrow(${name}_merge(self, carry, tile->before[(start + first) / GPUC_RUN]));
+        GPUC_EACH_LANE(step, gpuc_min_i32(count - first, GPUC_RUN)) {
+            const int64_t lane = (int64_t)first + step;
+            ${name}_emit(self, row, col + lane, ${name}_combine(self, before, ${name}_get(strip, (int64_t)(start % ${name}_strip) + lane))${passed_outs});
+        }
+    }
+    ${flush}
+}
+
+static void ${name}_spread(${name}_args args, const ${name}_tile *tile, int64_t row, int64_t from, int length, ${name}_total carry, int64_t ahead) {
     const ${name}_args *const self = &args;
     const bool streams = gpuc_streams(args.space, ${stored_bytes});
-    for (int start = 0; start < length; start += GPUC_BLOCK) {
-        const int64_t col = from + start;
-        const int count = gpuc_min_i32(length - start, GPUC_BLOCK);
-        ${aim}
-        for (int first = 0; first < count; first += GPUC_RUN) {
-            const ${name}_part before = ${name}_narrow(${name}_merge(self, carry, tile->before[(start + first) / GPUC_RUN]));
-            if (count - first >= GPUC_RUN) {
-                GPUC_OMP(simd)
-                for (int lane = first; lane < first + GPUC_RUN; lane++)
-                    ${name}_emit(self, row, col + lane, ${name}_combine(self, before, ${name}_get(&tile->lanes, start + lane))${passed_outs});
-            } else {
-                for (int lane = first; lane < count; lane++)
-                    ${name}_emit(self, row, col + lane, ${name}_combine(self, before, ${name}_get(&tile->lanes, start + lane))${passed_outs});
-            }
-        }
-        ${flush}
+    int start = 0;
+    for (; length - start >= GPUC_BLOCK; start += GPUC_BLOCK) {
+        ${prefetch_spread}
+        ${name}_block(self, tile, row, from + start, start, GPUC_BLOCK, carry, streams);
     }
-    gpuc_end_streams(streams);
+    if (start < length)
+        ${name}_block(self, tile, row, from + start, start, length - start, carry, streams);
 }
 
 ${relay}
@@ -78,19 +92,20 @@ GPUC_TASK void ${name}_row(const ${name}_args *self, int64_t row) {
     const int64_t width = self->space.width;
     ${name}_tile tile;
     ${name}_total carry = ${name}_start(self);
-    for (int64_t from = 0; from < width; from += ${name}_strip) {
-        const int count = (int)gpuc_min_i64(width - from, ${name}_strip);
-        const ${name}_total folded = ${name}_gather(*self, &tile, row, from, count);
-        ${name}_spread(*self, &tile, row, from, count, carry);
+    for (int64_t from = 0; from < width; from += ${name}_span) {
+        const int count = (int)gpuc_min_i64(width - from, ${name}_span);
+        const ${name}_total folded = ${name}_gather(*self, &tile, row, from, count, from + count);
+        ${name}_spread(*self, &tile, row, from, count, carry, from + count);
         carry = ${name}_merge(self, carry, folded);
     }
+    gpuc_end_streams(gpuc_streams(self->space, ${stored_bytes}));
 }
 
 /* Threads take whole rows, or share each. The grouping is the same either way. */
 static void ${name}(gpuc_context *ctx, ${name}_args args) {
     ${call_prepare}
     const int64_t rows = args.space.rows, width = args.space.width;
-    if (rows < GPUC_ENOUGH_ROWS && width > ${name}_strip) {
+    if (rows < GPUC_ENOUGH_ROWS && width > ${name}_span) {
         for (int64_t row = 0; row < rows; row++)
             ${name}_relay(ctx, args, row, ${name}_start(&args));
         return;

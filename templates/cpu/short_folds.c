@@ -1,20 +1,17 @@
+${along}
 
-/* Short rows lie across the vector lanes. */
-GPUC_INLINE void ${name}_short(const ${name}_args *self, int64_t row, int count) {
+/* The shortest rows lie across the lanes. */
+GPUC_TASK void ${name}_short(${name}_args args, int64_t row, int count) {
+    const ${name}_args *const self = &args;
     ${short_before}
     ${name}_lanes lanes;
     for (int lane = 0; lane < GPUC_LANES; lane++)
         ${name}_put(&lanes, lane, ${name}_none());
-    for (int64_t col = 0; col < self->space.width; col++) {
-        GPUC_EACH_LANE${long}(lane, count)
-            ${name}_add(self, &lanes, lane, ${name}_element(self, row + lane, 0, col));
+    for (int64_t col = 0; args.space.width < GPUC_VECTOR && col < args.space.width; col++) {
+        GPUC_EACH_LANE(lane, count)
+            ${name}_put(&lanes, lane, ${name}_element(self, row + lane, 0, col, ${name}_get(&lanes, lane)));
     }
+    ${if_along}
     GPUC_EACH_LANE(lane, count)
         ${name}_finish(self, row + lane, ${name}_widen(${name}_get(&lanes, lane)));
-}
-
-GPUC_TASK void ${name}_short_task(${name}_args args, int64_t first) {
-    const int64_t end = gpuc_min_i64(first + GPUC_SHORT_ROWS, args.space.rows);
-    for (int64_t row = first; row < end; row += GPUC_LANES)
-        ${name}_short(&args, row, (int)gpuc_min_i64(end - row, GPUC_LANES));
 }

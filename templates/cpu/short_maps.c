@@ -1,17 +1,22 @@
 
-/* Short rows lie across the vector lanes. */
-GPUC_INLINE void ${name}_short(const ${name}_args *self, int64_t row, int count) {
+GPUC_TASK void ${name}_short(${name}_args args, int64_t row, int count) {
+    const ${name}_args *const self = &args;
+    const int width = (int)args.space.width;
     ${short_before}
-    for (int64_t col = 0; col < self->space.width; col++) {
-        GPUC_EACH_LANE${long}(lane, count) {
+    if (width < GPUC_VECTOR) { /* the rows lie across the lanes */
+        for (int64_t col = 0; col < width; col++) {
+            GPUC_EACH_LANE(lane, count) {
+                ${aim_across}
+                ${name}_element(self, row + lane, 0, col${direct_outs});
+            }
+        }
+        return;
+    }
+    for (int64_t lane = 0; lane < count; lane++) {
+        ${prefetch_short}
+        GPUC_EACH_LANE(col, width) {
             ${aim_across}
             ${name}_element(self, row + lane, 0, col${direct_outs});
         }
     }
-}
-
-GPUC_TASK void ${name}_short_task(${name}_args args, int64_t first) {
-    const int64_t end = gpuc_min_i64(first + GPUC_SHORT_ROWS, args.space.rows);
-    for (int64_t row = first; row < end; row += GPUC_LANES)
-        ${name}_short(&args, row, (int)gpuc_min_i64(end - row, GPUC_LANES));
 }

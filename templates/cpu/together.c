@@ -1,2 +1,2 @@
 if (tiling->whole_rows)
-    ${before}_rows(&args.before, group.row, group.rows);
+    ${before}_rows(args.before, group.row, group.rows);

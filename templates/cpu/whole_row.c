@@ -1,6 +1,8 @@
 
 /* At most GPUC_DEPTH rows, which finish side by side. */
-GPUC_INLINE void ${name}_rows(const ${name}_args *self, int64_t row, int count) {
+GPUC_TASK void ${name}_rows(${name}_args args, int64_t row, int count) {
+    const ${name}_args *const self = &args;
+    ${rows_if_short}
     ${row_before}
     ${name}_total totals[GPUC_DEPTH];
     for (int lane = 0; lane < count; lane++)

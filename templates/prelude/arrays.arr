@@ -50,25 +50,25 @@ def max(a, other=None, axis=None, keepdims=false) =
     }
 
 # A NaN beats every number, and the earlier position breaks ties, so the operator commutes.
-def _position_of_best(a, worst, beats, axis, keepdims) {
+# The init survives only if no element is better than the worst, and then position 0 is right.
+def _position_of_best(a, worst, holds, axis, keepdims) {
     let better = |(v, i), (w, j)| {
         let tied = (v == w) | (isnan(v) & isnan(w))
-        where(beats(w, v) | (isnan(w) & ~isnan(v)) | (tied & (j < i)), (w, j), (v, i))
+        where((~holds(v, w) & (v == v)) | (tied & (j < i)), (w, j), (v, i))
     }
     let values = comparable(a)
-    let last = highest(0)
-    let (_, position) = _fold((values, positions(a, axis)), (worst(values), last), better, axis, keepdims)
+    let (_, position) = _fold((values, positions(a, axis)), (worst(values), i64(0)), better, axis, keepdims)
     position
 }
 
 def argmin(a, axis=None, keepdims=false) {
     assert(count(a, axis) > 0, "an empty axis has no minimum")
-    _position_of_best(a, highest, |p, q| p < q, axis, keepdims)
+    _position_of_best(a, highest, |p, q| p <= q, axis, keepdims)
 }
 
 def argmax(a, axis=None, keepdims=false) {
     assert(count(a, axis) > 0, "an empty axis has no maximum")
-    _position_of_best(a, lowest, |p, q| p > q, axis, keepdims)
+    _position_of_best(a, lowest, |p, q| p >= q, axis, keepdims)
 }
 
 def mean(a, axis=None, keepdims=false) =
@@ -160,7 +160,7 @@ def bincount(indices, bins, weights=None) {
 
 # The edges are those of NumPy's linspace, rounded to the type of `x`. `rough` need only find the
 # edge nearest to a value; one comparison with that edge then settles the bin.
-def _bins_of(x, rough, bins, lo, hi) {
+def _bins_of(x, rough, bins, lo, hi, convert) {
     let step = (hi - lo) / bins
     let start = like(lo, rough)
     let shift = like((untyped(start) - lo) / step + 0.5, rough)
@@ -174,9 +174,10 @@ def _bins_of(x, rough, bins, lo, hi) {
     map(x, rough, |v, r| {
         let nearest = floor((r - start) * scale + shift)
         let below = v < like(edge(nearest), v)
-        let found = if is_constant(exact) & exact { like(r * scale, bins) }
-            else { maximum(like(nearest, bins) - like(below, bins), 0) }
         let inside = (v >= like(lo, v)) & (v <= like(hi, v))
+        let whole = |q| convert(where(inside, q, 0), bins)
+        let found = if is_constant(exact) & exact { whole(r * scale) }
+            else { maximum(whole(nearest) - like(below, bins), 0) }
         i64(minimum(found, bins - 1) | (like(inside, bins) - 1))
     })
 }
@@ -190,10 +191,11 @@ def histogram(x, bins, lo, hi) {
     let margin = where(lo == hi, 0.5, 0.0)
     let (first, last) = (untyped(lo) - margin, untyped(hi) + margin)
     let values = decimal(x)
-    let modest = (bins <= 65536) & (last - first < 1e30) & (last - first > 1e-30)
+    let width = last - first
+    let modest = (bins <= 65536) & (width < 1e30) & (width > 1e-30) & (abs(first) < 1e6 * width)
     let places =
-        if is_constant(modest) & modest { _bins_of(values, values, i32(bins), first, last) }
-        else { _bins_of(values, untyped(values), i64(bins), first, last) }
+        if is_constant(modest) & modest { _bins_of(values, values, i32(bins), first, last, |q, n| fitting(q, n)) }
+        else { _bins_of(values, untyped(values), i64(bins), first, last, |q, n| like(q, n)) }
     _scatter(counts, places, 1, op=|p, q| p + q, checked=false)
 }
 

@@ -153,7 +153,7 @@ def maxpool(x, size, stride=None, pad=0) {
 # The cell, in row-major order, of the first maximum of a window whose corner is at `top, left`. One
 # in the padding above or to the left stands for the edge that it repeats.
 def _first_peak(window, top, left, pad) {
-    let best = _position_of_best(window, lowest, |p, q| p > q, None, false)
+    let best = _position_of_best(window, lowest, |p, q| p >= q, None, false)
     let side = maximum(len(window), 1)
     if is_constant(pad) & (pad == 0) { best } else { maximum(best // side, -top) * side + maximum(best % side, -left) }
 }

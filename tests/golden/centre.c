@@ -57,7 +57,7 @@ GPUC_INLINE centre_1_reduce_total centre_1_reduce_merge(const centre_1_reduce_ar
 }
 
 /* Parts side by side, one for each vector lane. */
-enum { centre_1_reduce_strip = GPUC_LANES };
+enum { centre_1_reduce_strip = GPUC_TREE };
 typedef struct {
     float value[centre_1_reduce_strip];
 } centre_1_reduce_lanes;
@@ -72,22 +72,38 @@ GPUC_INLINE void centre_1_reduce_put(centre_1_reduce_lanes *lanes, int64_t lane,
     lanes->value[lane] = item.value;
 }
 
-GPUC_INLINE void centre_1_reduce_add(const centre_1_reduce_args *self, centre_1_reduce_lanes *lanes, int lane, centre_1_reduce_part item) {
-    centre_1_reduce_put(lanes, lane, centre_1_reduce_combine(self, centre_1_reduce_get(lanes, lane), item));
+GPUC_INLINE centre_1_reduce_part centre_1_reduce_either(bool test, centre_1_reduce_part item, centre_1_reduce_part other) {
+    item.value = test ? item.value : other.value;
+    return item;
+}
+
+/* A tree has place i above 2 i and 2 i + 1. Goes up from the level of `leaves` to that of `roots`. */
+GPUC_INLINE void centre_1_reduce_fold_pairs(const centre_1_reduce_args *self, centre_1_reduce_lanes *tree, int leaves, int roots) {
+    for (int first = leaves / 2; first >= roots; first /= 2) {
+        GPUC_EACH_LANE(lane, first) {
+            const int64_t place = first + (int64_t)lane;
+            centre_1_reduce_put(tree, place, centre_1_reduce_combine(self, centre_1_reduce_get(tree, 2 * place), centre_1_reduce_get(tree, 2 * place + 1)));
+        }
+    }
 }
 
 GPUC_INLINE centre_1_reduce_total centre_1_reduce_fold_lanes(const centre_1_reduce_args *self, centre_1_reduce_lanes *lanes) {
     GPUC_UNROLL
     for (int half = GPUC_LANES / 2; half > 0; half /= 2) {
         GPUC_EACH_LANE(lane, half)
-            centre_1_reduce_add(self, lanes, lane, centre_1_reduce_get(lanes, lane + half));
+            centre_1_reduce_put(lanes, lane, centre_1_reduce_combine(self, centre_1_reduce_get(lanes, lane), centre_1_reduce_get(lanes, lane + half)));
     }
     return centre_1_reduce_widen(centre_1_reduce_get(lanes, 0));
 }
 
-GPUC_INLINE centre_1_reduce_part centre_1_reduce_element(const centre_1_reduce_args *self, int64_t row, int64_t line, int64_t col) {
+GPUC_INLINE void centre_1_reduce_prefetch(const centre_1_reduce_args *self, int64_t row, int64_t line, int64_t col, int64_t count) {
+    gpuc_prefetch(self->x, col, count, sizeof *self->x);
+}
+
+GPUC_INLINE centre_1_reduce_part centre_1_reduce_element(const centre_1_reduce_args *self, int64_t row, int64_t line, int64_t col, centre_1_reduce_part left) {
     centre_1_reduce_part item = centre_1_reduce_none();
-    item.value = self->x[col];
+    const float x_i = self->x[col];
+    item.value = left.value + x_i;
     return item;
 }
 
@@ -99,13 +115,14 @@ GPUC_INLINE centre_1_reduce_total centre_1_reduce_piece(const centre_1_reduce_ar
             for (int lane = 0; lane < GPUC_LANES; lane++)
                 centre_1_reduce_put(&lanes, lane, centre_1_reduce_none());
             for (const int64_t stop = gpuc_lanes_end(run.from, run.to); run.from < stop; run.from += GPUC_LANES) {
+                centre_1_reduce_prefetch(self, row, run.line, run.from + GPUC_AHEAD, GPUC_LANES);
                 GPUC_EACH_LANE(lane, GPUC_LANES)
-                    centre_1_reduce_add(self, &lanes, lane, centre_1_reduce_element(self, row, run.line, run.from + lane));
+                    centre_1_reduce_put(&lanes, lane, centre_1_reduce_element(self, row, run.line, run.from + lane, centre_1_reduce_get(&lanes, lane)));
             }
             folded = centre_1_reduce_merge(self, folded, centre_1_reduce_fold_lanes(self, &lanes));
         }
         for (int64_t col = run.from; col < run.to; col++)
-            folded = centre_1_reduce_merge(self, folded, centre_1_reduce_widen(centre_1_reduce_element(self, row, run.line, col)));
+            folded = centre_1_reduce_merge(self, folded, centre_1_reduce_widen(centre_1_reduce_element(self, row, run.line, col, centre_1_reduce_none())));
     }
     return folded;
 }
@@ -157,6 +174,10 @@ static void centre_2_centred_prepare(centre_2_centred_args *self) {
     self->t2 = self->scalars->stored / self->t1;
 }
 
+GPUC_INLINE void centre_2_centred_prefetch(const centre_2_centred_args *self, int64_t row, int64_t line, int64_t col, int64_t count) {
+    gpuc_prefetch(self->x, col, count, sizeof *self->x);
+}
+
 GPUC_INLINE void centre_2_centred_element(const centre_2_centred_args *self, int64_t row, int64_t line, int64_t col, float *centred_out) {
     const float x_i = self->x[col];
     *centred_out = x_i - self->t2;
@@ -165,10 +186,16 @@ GPUC_INLINE void centre_2_centred_element(const centre_2_centred_args *self, int
 GPUC_INLINE void centre_2_centred_piece(const centre_2_centred_args *self, int64_t row, gpuc_span run, bool streams) {
     for (; run.from < run.to; gpuc_next_span(&run)) {
         for (int64_t line = run.line, col = run.from, count; col < run.to; col += count) {
-            count = gpuc_min_i64(run.to - col, GPUC_BLOCK - col % GPUC_BLOCK);
-            float staged[GPUC_BLOCK], *const centred_out = streams ? staged : &self->centred[col];
-            GPUC_EACH_LANE(lane, (int)count)
-                centre_2_centred_element(self, row, line, col + lane, &centred_out[lane]);
+            count = gpuc_min_i64(run.to - col, gpuc_to_boundary(&self->space, row, line, col, GPUC_BLOCK));
+            centre_2_centred_prefetch(self, row, line, col + GPUC_AHEAD, count);
+            float staged[GPUC_BATCH], *const centred_out = streams ? staged : &self->centred[col];
+            if (count == GPUC_BLOCK) {
+                GPUC_EACH_LANE(lane, GPUC_BLOCK)
+                    centre_2_centred_element(self, row, line, col + lane, &centred_out[lane]);
+            } else {
+                GPUC_EACH_LANE(lane, (int)count)
+                    centre_2_centred_element(self, row, line, col + lane, &centred_out[lane]);
+            }
             if (streams)
                 gpuc_stream(&self->centred[col], staged, count * sizeof *staged);
         }

@@ -70,9 +70,10 @@ struct centre_1_reduce_stage : gpuc::stage {
     __device__ void step(int64_t row, int64_t line, int64_t col, const Loads<N> &loads, Part *parts) const {
         GPUC_UNROLL
         for (int lane = 0; lane < N; lane++) {
+            const Part left = parts[0];
             Part item = none();
-            item.value = loads.x[lane];
-            parts[0] = combine(parts[0], item);
+            item.value = left.value + loads.x[lane];
+            parts[0] = item;
         }
     }
 

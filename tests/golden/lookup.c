@@ -26,6 +26,10 @@ typedef struct {
     const float *table;
 } lookup_1_picked_args;
 
+GPUC_INLINE void lookup_1_picked_prefetch(const lookup_1_picked_args *self, int64_t row, int64_t line, int64_t col, int64_t count) {
+    gpuc_prefetch(self->at, col, count, sizeof *self->at);
+}
+
 GPUC_INLINE void lookup_1_picked_element(const lookup_1_picked_args *self, int64_t row, int64_t line, int64_t col, float *picked_out) {
     const int32_t at_i = self->at[col];
     const int64_t t2 = (int64_t)at_i;
@@ -42,10 +46,16 @@ GPUC_INLINE void lookup_1_picked_element(const lookup_1_picked_args *self, int64
 GPUC_INLINE void lookup_1_picked_piece(const lookup_1_picked_args *self, int64_t row, gpuc_span run, bool streams) {
     for (; run.from < run.to; gpuc_next_span(&run)) {
         for (int64_t line = run.line, col = run.from, count; col < run.to; col += count) {
-            count = gpuc_min_i64(run.to - col, GPUC_BLOCK - col % GPUC_BLOCK);
-            float staged[GPUC_BLOCK], *const picked_out = streams ? staged : &self->picked[col];
-            GPUC_EACH_LANE(lane, (int)count)
-                lookup_1_picked_element(self, row, line, col + lane, &picked_out[lane]);
+            count = gpuc_min_i64(run.to - col, gpuc_to_boundary(&self->space, row, line, col, GPUC_BLOCK));
+            lookup_1_picked_prefetch(self, row, line, col + GPUC_AHEAD, count);
+            float staged[GPUC_BATCH], *const picked_out = streams ? staged : &self->picked[col];
+            if (count == GPUC_BLOCK) {
+                GPUC_EACH_LANE(lane, GPUC_BLOCK)
+                    lookup_1_picked_element(self, row, line, col + lane, &picked_out[lane]);
+            } else {
+                GPUC_EACH_LANE(lane, (int)count)
+                    lookup_1_picked_element(self, row, line, col + lane, &picked_out[lane]);
+            }
             if (streams)
                 gpuc_stream(&self->picked[col], staged, count * sizeof *staged);
         }

@@ -78,6 +78,8 @@ EXP2 = Form("2^x = 1 + x P(x)", -0.5, 0.5, lambda x: linear(2**x, 1, x))
 LOG = Form("2 atanh(s) = 2 s + s^3 P(s^2)", 0, 0.02944, lambda z: odd(log_ratio, z, 2, z))
 LOG2 = Form("2 atanh(s) / ln 2 = s P(s^2)", 0, 0.02944, lambda z: odd(log_ratio, z, 0, mp.ln2))
 LOG_TAIL = Form("2 atanh(s) = 2 s + 2/3 s^3 + s^5 P(s^2)", 0, 0.02944, log_tail)
+SIN = Form("sin(r) = r + r^3 P(r^2)", 0, 0.6241, lambda z: odd(mp.sin, z, 1, z))
+COS = Form("cos(r) = 1 + r^2 P(r^2)", 0, 0.6241, lambda z: linear(mp.cos(mp.sqrt(z)), 1, z))
 SINPI = Form("sin(pi t) = t P(t^2)", 0, 0.2501, lambda z: odd(mp.sinpi, z, 0, 1))
 SINPI_TAIL = Form("sin(pi t) = pi t + t^3 P(t^2)", 0, 0.2501, lambda z: odd(mp.sinpi, z, mp.pi, z))
 ASIN = Form("asin(t) = t + t^3 P(t^2)", 0, 0.25, lambda z: odd(mp.asin, z, 1, z))
@@ -96,6 +98,10 @@ POLYNOMIALS = [
     ("log_f64", LOG, 6),
     ("log_tail_f64", LOG_TAIL, 7),
     ("short_log2_f64", LOG2, 4),
+    ("sin_f32", SIN, 2),
+    ("sin_f64", SIN, 5),
+    ("cos_f32", COS, 3),
+    ("cos_f64", COS, 6),
     ("short_sinpi_f64", SINPI, 4),
     ("sinpi_f64", SINPI_TAIL, 7),
     ("asin_f32", ASIN, 4),

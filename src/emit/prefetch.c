@@ -1,0 +1,72 @@
+/* On the CPU, what a stage will read from memory starts on its way to the cache. The processor's
+ * own prefetches are too short to keep memory busy, and stop while a later pass works. */
+#include "emit/kernel_builder.h"
+#include "graph/index.h"
+
+enum { WORK_PER_STREAM = 8 };
+
+/* Fills the hole `prefetches` for the reads that run through memory, and that not all rows or lines
+ * share. Returns how many there are. */
+static int fill_streams(KernelBuilder *builder, bool wanted) {
+    Graph *graph = builder->emitter->graph;
+    const Stage *stage = builder->stage;
+    const int outer = stage_across_lines(stage->space.kind) || node_is(stage->extents[AXIS_ROW], 1)
+                          ? AXIS_LINE
+                          : AXIS_ROW;
+    const GPtrArray *reads = contiguous_reads(
+        builder, values_in_roles(graph->arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD));
+    Code *code = stage_code(builder, CODE_REPEATED);
+    int streams = 0;
+    for (guint i = 0; wanted && !stage->inside && i < reads->len; i++) {
+        Node *read = reads->pdata[i];
+        if (!node_is(stage->extents[outer], 1) &&
+            !node_uses(graph, read, graph_variable(graph, GPUC_I64, 0, outer)))
+            continue;
+        const char *array = member_array(builder->members,
+                                         plan_buffer(builder->emitter->plan, read->number), false);
+        code_line(code, "gpuc_prefetch(%s, %s, count, sizeof *%s);", array,
+                  code_value(code, read->args[0]), array);
+        streams++;
+    }
+    holes_set(builder->holes, "prefetches", code->root->text->str);
+    return streams;
+}
+
+static void fill_call(KernelBuilder *builder, const char *hole, const char *arguments) {
+    holes_set(builder->holes, hole,
+              arguments ? arena_printf(builder->emitter->arena, "%s_prefetch(self, %s);",
+                                       builder->name, arguments)
+                        : "");
+}
+
+/* A single pass reaches ahead of itself. Of several, the second brings in the next rows, and the
+ * first reaches ahead too if they are short. */
+void fill_prefetches(KernelBuilder *builder) {
+    const bool first = !builder->before, second = !first && !builder->before->before;
+    const int streams = fill_streams(builder, first || second);
+    /* The processor keeps up with several streams that have little work. */
+    const bool ahead = first && builder->last && streams > 0 &&
+                       (streams == 1 || builder->work > WORK_PER_STREAM * streams),
+               next = second && streams > 0;
+    fill_if(builder, streams > 0, "prefetch");
+    fill_call(builder, "prefetch_lanes",
+              ahead  ? "row, run.line, run.from + GPUC_AHEAD, GPUC_LANES"
+              : next ? "row + 1, run.line, run.from, GPUC_LANES"
+                     : NULL);
+    fill_call(builder, "prefetch_row",
+              ahead  ? "row, line, col + GPUC_AHEAD, count"
+              : next ? "row + 1, line, col, count"
+                     : NULL);
+    fill_call(builder, "prefetch_short",
+              next          ? "row + lane + GPUC_DEPTH, 0, 0, width"
+              : streams > 0 ? "row + lane, 0, GPUC_AHEAD, width"
+                            : NULL);
+    fill_call(builder, "prefetch_line",
+              next ? "0, line + next + GPUC_DEPTH, strip.col, strip.width" : NULL);
+    fill_call(builder, "prefetch_batch", ahead ? "0, run.line, col + GPUC_AHEAD, count" : NULL);
+    fill_call(builder, "prefetch_gathered",
+              streams > 0 ? "row, 0, ahead, GPUC_RUNS * GPUC_RUN / 2" : NULL);
+    fill_call(builder, "prefetch_spread",
+              streams > 0 ? "row, 0, ahead + (length + start) / 2, GPUC_BLOCK / 2" : NULL);
+    fill_call(builder, "prefetch_tested", streams > 0 ? "row, 0, ahead + first, GPUC_BLOCK" : NULL);
+}

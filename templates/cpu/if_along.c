@@ -1,0 +1,2 @@
+if (args.space.width >= GPUC_VECTOR)
+    ${name}_along(self, row, count, &lanes);

@@ -1,0 +1,4 @@
+if (args.space.width <= ${longest}) {
+    ${name}_short(args, row, count);
+    return;
+}

@@ -1,3 +1,0 @@
-Part item = none();
-${element}
-parts[${part}] = combine(parts[${part}], item);

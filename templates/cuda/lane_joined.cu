@@ -1,0 +1,4 @@
+const Part left = parts[${part}];
+Part item = none();
+${element}
+parts[${part}] = ${joined};
