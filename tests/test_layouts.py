@@ -1,4 +1,4 @@
-"""Paths that only some sizes or options reach: streamed stores, and --fast-math."""
+"""Paths that only some sizes or options reach: streamed stores, whole vectors, --fast-math."""
 
 from pathlib import Path
 
@@ -64,3 +64,70 @@ def test_passes_that_share_a_costly_value_at_every_width():
         gpuc("run", "soft.arr", "x=x.npy", "--device", "cpu", "--save", "p=p.npy")
         e = np.exp(np.float64(x))
         np.testing.assert_allclose(np.load("p.npy"), e / e.sum(axis=-1, keepdims=True), 1e-5)
+
+
+def saved(source, device="cpu", **arrays):
+    """Runs a program, and gives a function that loads an output."""
+    write("program.arr", source)
+    for name, array in arrays.items():
+        np.save(f"in_{name}.npy", array)
+    inputs = [f"{name}=in_{name}.npy" for name in arrays]
+    gpuc("run", "program.arr", *inputs, "--device", device, "--save-dir", ".")
+    return lambda name: np.load(f"{name}.npy")
+
+
+def test_operators_that_are_called_in_batches_nest_and_share():
+    source = """input x: f64[m, n]
+let root = sqrt(x + 2)
+let inner = sin(root * 3) + cos(x)
+output y = exp(inner) / root + log(root + exp(-x)) * inner
+output totals = sum(tan(x[::-1]) * root[::-1], axis=1)
+"""
+    for shape in [(3, 31), (5, 100), (7, 333), (1, 70001)]:
+        x = np.random.default_rng(2).random(shape)
+        got, root = saved(source, x=x), np.sqrt(x + 2)
+        inner = np.sin(root * 3) + np.cos(x)
+        y = np.exp(inner) / root + np.log(root + np.exp(-x)) * inner
+        np.testing.assert_allclose(got("y"), y, atol=1e-13)
+        np.testing.assert_allclose(got("totals"), (np.tan(x) * root).sum(axis=1)[::-1], 1e-13)
+
+
+def test_filters_and_scans_of_every_width_of_element():
+    source = """input a: u8[n]
+input b: i16[n]
+input c: i32[n]
+input d: i64[n]
+let passes = c % 7 < a % 8
+output kept = (a + b + c + d + d[::-1] + arange(n))[passes]
+let add = |(p, q, r), (s, t, u)| (u8(p + s), q + t, r + u)
+let (bytes, words, longs) = zip(a, c, d).scan((u8(1), 2, 3), add, exclusive=true)
+output bytes, words, longs
+"""
+    for n in [63, 129, 70001]:
+        numbers = np.random.default_rng(n).integers(0, 200, (4, n))
+        a, b, c, d = map(np.ndarray.astype, numbers, ["u1", "i2", "i4", "i8"])
+        got = saved(source, a=a, b=b, c=c, d=d)
+        every = numbers.sum(axis=0) + d[::-1] + np.arange(n)
+        np.testing.assert_array_equal(got("kept"), every[c % 7 < a % 8])
+        for start, (name, x) in enumerate({"bytes": a, "words": c, "longs": d}.items(), 1):
+            np.testing.assert_array_equal(got(name), (start + np.cumsum(x) - x).astype(x.dtype))
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_first_extremes_win_at_every_width(device):
+    source = """input x: f32[m, n]
+output along = argmax(x, axis=1)
+output across = argmin(x, axis=0)
+output sums = sum(where(isfinite(x), x, 0) * x[::-1].map(|v| f32(v > 0)), axis=1)
+"""
+    for width in [7, 15, 16, 17, 33, 127, 128, 129, 256, 257]:
+        values = np.float32([-np.inf, np.inf, np.nan, *range(-9, 9)])
+        x = np.random.default_rng(width).choice(values, (150, width))
+        x[:, 1] = np.inf
+        x[3:100] = np.nan_to_num(x[3:100], posinf=np.inf, neginf=-np.inf)
+        x[4] = -np.inf
+        got = saved(source, device, x=x)
+        np.testing.assert_array_equal(got("along"), x.argmax(axis=1))
+        np.testing.assert_array_equal(got("across"), x.argmin(axis=0))
+        sums = (np.where(np.isfinite(x), x, 0) * (x[::-1] > 0)).sum(axis=1)
+        np.testing.assert_array_equal(got("sums"), sums)

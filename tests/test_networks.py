@@ -87,7 +87,7 @@ def arguments(images, filters, stride=1, pad=0, size=1, margin=0):
     """Gives x, f, g and the words of a run. All sums are exact, and no two cells of x are equal."""
     random, (n, c, h, w) = np.random.default_rng(0), images
     x = random.permutation(n * c * h * w).reshape(images) - n * c * h * w / 2
-    f = np.float64(random.integers(-9, 9, filters))
+    f = random.integers(-9, 9, filters).astype(np.float64)
     g = np.float64(random.integers(-9, 9, (n, max(c, len(f)), h + 8, w + 8)))
     for name, array in {"x": x, "f": f, "g": g}.items():
         np.save(f"{name}.npy", array)

@@ -26,6 +26,8 @@ enum {
     GPUC_DEPTH = 16,              /* elements that a lane takes before its sum is widened */
     GPUC_TREE = 512,              /* neighbours that are combined in pairs, where order matters */
     GPUC_SHORT = GPUC_DEPTH * GPUC_VECTOR, /* the longest row that takes only one vector of them */
+    GPUC_SHORTEST = 16,                    /* rows shorter than this lie across the lanes, */
+    GPUC_ACROSS = 128,                     /* so many at a time */
     GPUC_NARROW = 8,                       /* with fewer columns, lanes lie along the lines */
     GPUC_WIDEST_STRIP = 2048,              /* the emitter's limit too */
     GPUC_BATCH = 128, /* the most elements that an operator is called for at once */
@@ -38,8 +40,8 @@ enum {
     GPUC_STREAMED_WIDTH = 256,      /* shorter lines would leave cache lines half written */
     GPUC_STREAMED_BYTES = 24 << 20, /* larger results would only empty the cache */
     GPUC_MEMO_BYTES = 64 << 10,     /* of values that one pass over a row leaves for the next */
-    GPUC_TILE_ROWS = 32,            /* of a map that reads across its lines */
-    GPUC_TILE_WIDTH = 128,
+    GPUC_TILE_ROWS = 64,            /* of a map that reads across its lines */
+    GPUC_TILE_WIDTH = 64,
     GPUC_TILE_PADDING = 16,
 
     /* Sweeps that take several turns of a loop. */

@@ -87,7 +87,7 @@ GPUC_INLINE GPUC_REAL GPUC_M(scale)(GPUC_REAL x, GPUC_BITS n) {
 
 /* Gives `result` while `scale` can reach e^x and 2^x, and their limits beyond. */
 GPUC_INLINE GPUC_REAL GPUC_M(exp_limits)(GPUC_REAL x, GPUC_REAL result) {
-    const GPUC_REAL limit = GPUC_M(select)(x < 0, 0, x + INFINITY);
+    const GPUC_REAL limit = GPUC_M(select)(x < 0, 0, GPUC_M(abs)(x) + INFINITY);
     return GPUC_M(select)(GPUC_M(abs)(x) < GPUC_PICK(160, 1100), result, limit);
 }
 

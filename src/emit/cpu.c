@@ -154,7 +154,8 @@ static void fill_other_axis(KernelBuilder *builder, bool can) {
     bool along = true;
     for (const KernelBuilder *pass = builder; pass; pass = pass->before)
         along &= !pass->ordered && has_tree(pass);
-    holes_set(builder->holes, "longest", along ? "GPUC_SHORT" : "GPUC_VECTOR - 1");
+    holes_set(builder->holes, "longest", along ? "GPUC_SHORT" : "GPUC_SHORTEST - 1");
+    holes_set(builder->holes, "across", along ? "GPUC_ACROSS" : "GPUC_LANES");
     fill_if(builder, along, "along");
     fill_if(builder, along, "if_along");
     const char *template = builder->folding ? "short_folds" : "short_maps";

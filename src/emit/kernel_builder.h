@@ -135,8 +135,10 @@ void memo_use(KernelBuilder *builder, Code *element);
 
 /* ---- Wide accesses in CUDA (packs.c) ---- */
 
-/* The reads that every element makes, each next to that of the element before. */
+/* The reads that every element makes, each next to that of the element before: along the
+ * columns, or along any axis. */
 GPtrArray *contiguous_reads(const KernelBuilder *builder, const GPtrArray *values);
+GPtrArray *reads_along(const KernelBuilder *builder, const GPtrArray *values, int axis);
 /* Prints the loads of N lanes in `code`, and binds each lane's value in `element`. Returns the
  * fields that `loads` needs. */
 const char *print_loads(KernelBuilder *builder, const GPtrArray *reads, Code *code, Code *element);

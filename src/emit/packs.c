@@ -4,7 +4,7 @@
 
 enum { MOST_READS = 12, FURTHEST_NEIGHBOUR = 8 };
 
-GPtrArray *contiguous_reads(const KernelBuilder *builder, const GPtrArray *values) {
+GPtrArray *reads_along(const KernelBuilder *builder, const GPtrArray *values, int axis) {
     Graph *graph = builder->emitter->graph;
     const GPtrArray *nodes = graph_collect(graph, (int)values->len, (Node **)values->pdata, true);
     GPtrArray *reads = arena_list(graph->arena);
@@ -13,11 +13,14 @@ GPtrArray *contiguous_reads(const KernelBuilder *builder, const GPtrArray *value
         if (node->kind != NODE_FETCH || node->free != LEVEL(0) || node->args[0]->on_device)
             continue;
         if (!stage_produces(builder->stage, plan_buffer(builder->emitter->plan, node->number)) &&
-            index_steps_by_one(graph, node->args[0],
-                               graph_variable(graph, GPUC_I64, 0, AXIS_COLUMN)))
+            index_steps_by_one(graph, node->args[0], graph_variable(graph, GPUC_I64, 0, axis)))
             g_ptr_array_add(reads, node);
     }
     return reads;
+}
+
+GPtrArray *contiguous_reads(const KernelBuilder *builder, const GPtrArray *values) {
+    return reads_along(builder, values, AXIS_COLUMN);
 }
 
 static int64_t constant_term(Graph *graph, Node *offset) {

@@ -3,18 +3,20 @@
 #include "emit/kernel_builder.h"
 #include "graph/index.h"
 
-enum { WORK_PER_STREAM = 8 };
+enum { BARE_WORK = 3, WORK_PER_STREAM = 8 };
 
 /* Fills the hole `prefetches` for the reads that run through memory, and that not all rows or lines
  * share. Returns how many there are. */
 static int fill_streams(KernelBuilder *builder, bool wanted) {
     Graph *graph = builder->emitter->graph;
     const Stage *stage = builder->stage;
-    const int outer = stage_across_lines(stage->space.kind) || node_is(stage->extents[AXIS_ROW], 1)
-                          ? AXIS_LINE
-                          : AXIS_ROW;
-    const GPtrArray *reads = contiguous_reads(
-        builder, values_in_roles(graph->arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD));
+    const int outer =
+        stage->tiled ? AXIS_COLUMN
+        : stage_across_lines(stage->space.kind) || node_is(stage->extents[AXIS_ROW], 1) ? AXIS_LINE
+                                                                                        : AXIS_ROW;
+    const GPtrArray *reads = reads_along(
+        builder, values_in_roles(graph->arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD),
+        stage->tiled ? AXIS_ROW : AXIS_COLUMN);
     Code *code = stage_code(builder, CODE_REPEATED);
     int streams = 0;
     for (guint i = 0; wanted && !stage->inside && i < reads->len; i++) {
@@ -44,9 +46,10 @@ static void fill_call(KernelBuilder *builder, const char *hole, const char *argu
 void fill_prefetches(KernelBuilder *builder) {
     const bool first = !builder->before, second = !first && !builder->before->before;
     const int streams = fill_streams(builder, first || second);
-    /* The processor keeps up with several streams that have little work. */
-    const bool ahead = first && builder->last && streams > 0 &&
-                       (streams == 1 || builder->work > WORK_PER_STREAM * streams),
+    /* With little work, and more so with several streams, the processor does better by itself. */
+    const bool alone = first && builder->last && streams > 0,
+               ahead =
+                   alone && builder->work > (streams == 1 ? BARE_WORK : WORK_PER_STREAM * streams),
                next = second && streams > 0;
     fill_if(builder, streams > 0, "prefetch");
     fill_call(builder, "prefetch_lanes",
@@ -63,6 +66,15 @@ void fill_prefetches(KernelBuilder *builder) {
                             : NULL);
     fill_call(builder, "prefetch_line",
               next ? "0, line + next + GPUC_DEPTH, strip.col, strip.width" : NULL);
+    fill_call(builder, "prefetch_across",
+              streams > 0
+                  ? "tile.row + GPUC_TILE_ROWS, line, tile.col + first + col, GPUC_TILE_ROWS"
+                  : NULL);
+    fill_call(builder, "prefetch_rows",
+              alone || next ? "row + 2 * GPUC_ACROSS, 0, col * count, count" : NULL);
+    fill_call(builder, "prefetch_narrow",
+              alone ? "strip.row, line + GPUC_LANES * GPUC_DEPTH, col * GPUC_LANES, GPUC_LANES"
+                    : NULL);
     fill_call(builder, "prefetch_batch", ahead ? "0, run.line, col + GPUC_AHEAD, count" : NULL);
     fill_call(builder, "prefetch_gathered",
               streams > 0 ? "row, 0, ahead, GPUC_RUNS * GPUC_RUN / 2" : NULL);

@@ -3,7 +3,17 @@
 #include "emit/kernel_builder.h"
 
 /* The holes that have a piece for each stored buffer. */
-enum { OUTS, PASSED_OUTS, FLUSH, DIRECT_OUTS, STAGE_TILE, TILE_OUTS, FLUSH_TILE, HOLE_COUNT };
+enum {
+    OUTS,
+    PASSED_OUTS,
+    FLUSH,
+    DIRECT_OUTS,
+    STAGE_TILE,
+    TILE_OUTS,
+    TURN_TILE,
+    FLUSH_TILE,
+    HOLE_COUNT
+};
 
 typedef struct {
     GString *holes[HOLE_COUNT];
@@ -30,9 +40,14 @@ static char *add_store(Stores *stores, const Item *item, int which) {
                            staged, staged);
     g_string_append_printf(holes[DIRECT_OUTS], ", &%s", across);
     g_string_append_printf(holes[STAGE_TILE],
-                           "%s %s[GPUC_TILE_ROWS][GPUC_TILE_WIDTH + GPUC_TILE_PADDING];\n", type,
-                           staged);
-    g_string_append_printf(holes[TILE_OUTS], ", &%s[lane][col]", staged);
+                           "%s %s[GPUC_TILE_ROWS][GPUC_TILE_WIDTH + GPUC_TILE_PADDING], "
+                           "%s[GPUC_SQUARE][GPUC_TILE_ROWS];\n",
+                           type, staged, name);
+    g_string_append_printf(holes[TILE_OUTS], ", &%s[col][lane]", name);
+    g_string_append_printf(holes[TURN_TILE],
+                           "gpuc_transpose(&%s[0][first], GPUC_TILE_WIDTH + GPUC_TILE_PADDING, %s, "
+                           "GPUC_TILE_ROWS, GPUC_SQUARE, GPUC_TILE_ROWS, sizeof(%s));\n",
+                           staged, name, type);
     g_string_append_printf(holes[FLUSH_TILE],
                            "gpuc_put(streams, &%s, %s[lane], tile.width * sizeof **%s);\n", across,
                            staged, staged);
@@ -42,7 +57,7 @@ static char *add_store(Stores *stores, const Item *item, int which) {
 
 GHashTable *stage_stores(KernelBuilder *builder, bool after_scan) {
     static const char *const names[] = {"outs",       "passed_outs", "flush",     "direct_outs",
-                                        "stage_tile", "tile_outs",   "flush_tile"};
+                                        "stage_tile", "tile_outs",   "turn_tile", "flush_tile"};
     Arena *arena = builder->emitter->arena;
     const GPtrArray *items = builder->stage->items;
     GHashTable *targets = arena_table(arena, NULL, NULL);

@@ -10,6 +10,7 @@ GPUC_INLINE int64_t ${name}_narrow_strip(const ${name}_args *self, gpuc_strip st
             for (int lane = 0; lane < GPUC_LANES; lane++)
                 ${name}_put(&lanes, lane, ${name}_none());
             for (int64_t line = strip.from; line < stop; line += GPUC_LANES) {
+                ${prefetch_narrow}
                 GPUC_EACH_LANE(lane, GPUC_LANES)
                     ${name}_put(&lanes, lane, ${name}_element(self, strip.row, line + lane, strip.col + col, ${name}_get(&lanes, lane)));
             }

@@ -5,10 +5,11 @@ GPUC_TASK void ${name}_short(${name}_args args, int64_t row, int count) {
     const ${name}_args *const self = &args;
     ${short_before}
     ${name}_lanes lanes;
-    for (int lane = 0; lane < GPUC_LANES; lane++)
+    for (int lane = 0; args.space.width < GPUC_SHORTEST && lane < ${across}; lane++)
         ${name}_put(&lanes, lane, ${name}_none());
-    for (int64_t col = 0; args.space.width < GPUC_VECTOR && col < args.space.width; col++) {
-        GPUC_EACH_LANE(lane, count)
+    for (int64_t col = 0; args.space.width < GPUC_SHORTEST && col < args.space.width; col++) {
+        ${prefetch_rows}
+        GPUC_EACH_LANE${long}(lane, count)
             ${name}_put(&lanes, lane, ${name}_element(self, row + lane, 0, col, ${name}_get(&lanes, lane)));
     }
     ${if_along}

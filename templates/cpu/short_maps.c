@@ -3,9 +3,10 @@ GPUC_TASK void ${name}_short(${name}_args args, int64_t row, int count) {
     const ${name}_args *const self = &args;
     const int width = (int)args.space.width;
     ${short_before}
-    if (width < GPUC_VECTOR) { /* the rows lie across the lanes */
+    if (width < GPUC_SHORTEST) { /* the rows lie across the lanes */
         for (int64_t col = 0; col < width; col++) {
-            GPUC_EACH_LANE(lane, count) {
+            ${prefetch_rows}
+            GPUC_EACH_LANE${long}(lane, count) {
                 ${aim_across}
                 ${name}_element(self, row + lane, 0, col${direct_outs});
             }

@@ -19,9 +19,13 @@ GPUC_TASK void ${name}_tile(${name}_args args, gpuc_tile_of_map tile, bool strea
         return;
     }
     ${stage_tile}
-    for (int col = 0; col < tile.width; col++) {
-        GPUC_EACH_LANE(lane, tile.rows)
-            ${name}_element(self, tile.row + lane, line, tile.col + col${tile_outs});
+    for (int first = 0; first < tile.width; first += GPUC_SQUARE) {
+        for (int col = 0; col < gpuc_min_i32(tile.width - first, GPUC_SQUARE); col++) {
+            ${prefetch_across}
+            GPUC_EACH_LANE(lane, tile.rows)
+                ${name}_element(self, tile.row + lane, line, tile.col + first + col${tile_outs});
+        }
+        ${turn_tile}
     }
     const int64_t row = tile.row, col = tile.col;
     for (int lane = 0; lane < tile.rows; lane++) {

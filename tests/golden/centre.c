@@ -115,7 +115,6 @@ GPUC_INLINE centre_1_reduce_total centre_1_reduce_piece(const centre_1_reduce_ar
             for (int lane = 0; lane < GPUC_LANES; lane++)
                 centre_1_reduce_put(&lanes, lane, centre_1_reduce_none());
             for (const int64_t stop = gpuc_lanes_end(run.from, run.to); run.from < stop; run.from += GPUC_LANES) {
-                centre_1_reduce_prefetch(self, row, run.line, run.from + GPUC_AHEAD, GPUC_LANES);
                 GPUC_EACH_LANE(lane, GPUC_LANES)
                     centre_1_reduce_put(&lanes, lane, centre_1_reduce_element(self, row, run.line, run.from + lane, centre_1_reduce_get(&lanes, lane)));
             }

@@ -10,11 +10,17 @@ MATH_FLAGS_unfused := $(MATH_KERNEL_FLAGS)
 MATH_FLAGS_contracted := -O2 -march=native -ffp-contract=fast
 MATH_TESTS := $(BUILD)/unit/test_math $(addprefix $(BUILD)/math/test_,plain unfused contracted)
 
+# test-unit builds this one for the plainest vectors.
+MATH_TESTS += $(BUILD)/math/cpu_lanes
+$(BUILD)/math/cpu_lanes: tests/unit/test_cpu_lanes.c tests/unit/unit.h $(HEADERS)
+	@mkdir -p $(@D)
+	$(CC) $(UNIT_FLAGS) -march=native -o $@ $< $(UNIT_LIBS)
+
 # AVX2 and AVX-512. They are compiled and not run, so any x86-64 machine checks both.
 MATH_LEVELS := $(if $(filter x86_64,$(shell uname -m)),x86-64-v3 x86-64-v4)
 MATH_LISTINGS := $(MATH_LEVELS:%=$(BUILD)/math/%.s)
 MATH_SOURCES := tests/unit/test_math.c tests/unit/unit.h runtime/include/gpuc_half.h \
-    $(wildcard runtime/include/gpuc_math*.h)
+    runtime/include/gpuc_cpu_batch.h $(wildcard runtime/include/gpuc_math*.h)
 
 $(BUILD)/math/test_%: $(MATH_SOURCES)
 	@mkdir -p $(@D)

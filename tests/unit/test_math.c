@@ -1,8 +1,8 @@
-/* Checks gpuc_math.h against libm's long double functions, and its vectorised loops against its
- * scalar calls. Set GPUC_MATH_REPORT to print each function's worst error. */
+/* Checks gpuc_math.h against libm's long double functions, and its vectorised loops and batches
+ * against its scalar calls. Set GPUC_MATH_REPORT to print each function's worst error. */
 #include <stdio.h>
 
-#include "gpuc_math.h"
+#include "gpuc_cpu_batch.h"
 #include "unit.h"
 
 enum { BATCH = 1 << 14, MAX_ULP = 4 };
@@ -111,7 +111,17 @@ static double anywhere(const Function *f) {
     return scattered(f->min_exponent - f->digits, f->max_exponent);
 }
 
-typedef enum { ANYWHERE, MODERATE, NEAR_ONE, UNIT, SMALL, TAILS, LIMITS, REGION_COUNT } Region;
+typedef enum {
+    ANYWHERE,
+    MODERATE,
+    NEAR_ONE,
+    UNIT,
+    SMALL,
+    TAILS,
+    LIMITS,
+    ANGLES,
+    REGION_COUNT
+} Region;
 
 static double sample(const Function *f, Region region) {
     switch (region) {
@@ -122,6 +132,7 @@ static double sample(const Function *f, Region region) {
     case SMALL: return uniform(-6, 6);
     case TAILS: return uniform(-30, 30);
     case LIMITS: return uniform(-1.3, 1.3) * f->max_exponent;
+    case ANGLES: return scattered(8, 32);
     case REGION_COUNT: break;
     }
     abort();
@@ -160,8 +171,9 @@ END_TEST
 static const double edges[] = {
     0, INFINITY, NAN, FLT_TRUE_MIN, FLT_MIN, FLT_MAX, DBL_TRUE_MIN, DBL_MIN, DBL_MAX, 1e-20, 0.5,
     0.70710678118654752, 1, 1.5, 2, 3, 4, 6, 10.25, 20, 27.5, 64, 88.72283905, 89.41598629,
-    103.97207708, 128, 149, 160, 709.782712893384, 710.475860073944, 745.133219101941, 1024, 1074,
-    1100, 0x1p23, 0x1p24, 0x1p40, 0x1p50, 0x1p52, 0x1p53, 0x1p76, 0x1p102, 0x1p400};
+    86, 103.97207708, 128, 149, 160, 707, 709.782712893384, 710.475860073944, 745.133219101941, 1024, 1074,
+    1100, 0x1p16, 0x1p23, 0x1p24, 0x1p30,
+    0x1p40, 0x1p50, 0x1p52, 0x1p53, 0x1p76, 0x1p102, 0x1p400};
 // clang-format on
 enum { EDGE_CASES = 6 * sizeof edges / sizeof *edges };
 
@@ -260,6 +272,38 @@ START_TEST(whole_results_are_exact) {
 }
 END_TEST
 
+/* Each edge stands among ordinary arguments, at a place of its own. */
+#define DEFINE_BATCH_CHECK(t, T)                                                                   \
+    static void check_batches_##t(const char *name, void (*batch)(T *, int)) {                     \
+        const Function *f = functions;                                                             \
+        while (strcmp(f->name, name) != 0)                                                         \
+            f++;                                                                                   \
+        for (int edge = 0; edge < EDGE_CASES; edge++) {                                            \
+            T got[GPUC_BATCH], want[GPUC_BATCH];                                                   \
+            for (int i = 0; i < GPUC_BATCH; i++) {                                                 \
+                got[i] = (T)(i == edge % GPUC_BATCH ? edge_case(f, edge)                           \
+                                                    : uniform(edge % 5 ? 0 : -80, 80));            \
+                want[i] = (T)f->scalar(got[i], 0);                                                 \
+            }                                                                                      \
+            batch(got, GPUC_BATCH);                                                                \
+            ck_assert_mem_eq(got, want, sizeof got);                                               \
+        }                                                                                          \
+    }
+DEFINE_BATCH_CHECK(f32, float)
+DEFINE_BATCH_CHECK(f64, double)
+#define CHECK_BATCHES(name)                                                                        \
+    check_batches_f32(#name "_f32", gpuc_##name##_f32_batch);                                      \
+    check_batches_f64(#name "_f64", gpuc_##name##_f64_batch)
+
+START_TEST(batches_give_the_same_bits) {
+    CHECK_BATCHES(exp);
+    CHECK_BATCHES(log);
+    CHECK_BATCHES(sin);
+    CHECK_BATCHES(cos);
+    CHECK_BATCHES(tan);
+}
+END_TEST
+
 START_TEST(limits_are_exact) {
     const double points[] = {0, -INFINITY, INFINITY};
     for (const Function *f = functions; f < functions + FUNCTION_COUNT; f++)
@@ -273,4 +317,4 @@ END_TEST
 
 UNIT_MAIN("math", dense_samples_are_accurate, every_pair_of_edges_is_right,
           angles_near_quarter_turns_do_not_cancel, double_angles_near_quarter_turns_do_not_cancel,
-          whole_results_are_exact, limits_are_exact)
+          whole_results_are_exact, batches_give_the_same_bits, limits_are_exact)
