@@ -12,6 +12,12 @@ GPUC_INLINE void gpuc_prefetch(const void *array, int64_t offset, int64_t count,
         __builtin_prefetch((const void *)(start + byte), 0, 2);
 }
 
+/* Passes over a row divide what lies ahead into `all` shares. One that has `earlier` before its own
+ * has got to this column, when it has `done` the columns that one share takes. */
+GPUC_INLINE int64_t gpuc_share_ahead(int64_t width, int earlier, int64_t done, unsigned all) {
+    return gpuc_max_i64(GPUC_GROUP - width, 0) + (int64_t)((uint64_t)(earlier * width + done) / all);
+}
+
 /* A streaming store need not read what it overwrites. */
 #if defined(__AVX__)
 #define GPUC_STREAM_WIDTH 32

@@ -224,7 +224,7 @@ static void fill_folding(KernelBuilder *builder, bool uneven) {
     holes_set(holes, "lanes",
               uneven ? ""
                      : fill_for_target(builder->emitter,
-                                       builder->ordered ? "lanes_in_order" : "lanes", holes));
+                                       builder->ordered ? "lanes_in_order" : builder->bare ? "lanes_in_halves" : "lanes", holes));
     const bool little = builder->work <= LITTLE_WORK;
     fill_if(builder, builder->work < LONG_WORK, "four_lines");
     fill_if(builder, !little, "compute_first");

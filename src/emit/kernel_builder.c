@@ -121,6 +121,8 @@ const char *emit_kernel(Emitter *emitter, Code *host, const Variant *variant, in
             .emitter = emitter,
             .stage = stage,
             .before = pass > 0 ? builder - 1 : NULL,
+            .pass = (int)pass,
+            .passes = (int)variant->passes->len,
             .last = pass + 1 == variant->passes->len,
             .memo = memo.value && pass + 2 >= variant->passes->len ? &memo : NULL,
             .name = stage_name(emitter, stage, number,

@@ -24,6 +24,7 @@ typedef struct KernelBuilder {
     Emitter *emitter;
     const Stage *stage;
     const struct KernelBuilder *before; /* the pass over each row that comes first, or NULL */
+    int pass, passes; /* its number, from 0, and how many there are */
     bool last;                          /* no pass comes after it */
     const Memo *memo;                   /* that it writes or reads, or NULL */
     const char *name;
@@ -36,6 +37,7 @@ typedef struct KernelBuilder {
     bool prepares;         /* it has scalars to compute first */
     bool takes_short_rows; /* on the CPU, it can lay its lanes across them */
     bool batched;          /* on the CPU, it calls some operators for many elements at once */
+    bool bare; /* on the CPU, it does little but read one array */
     int work;              /* for each element */
 } KernelBuilder;
 

@@ -7,7 +7,7 @@ enum { BARE_WORK = 3, WORK_PER_STREAM = 8 };
 
 /* Fills the hole `prefetches` for the reads that run through memory, and that not all rows or lines
  * share. Returns how many there are. */
-static int fill_streams(KernelBuilder *builder, bool wanted) {
+static int fill_streams(KernelBuilder *builder) {
     Graph *graph = builder->emitter->graph;
     const Stage *stage = builder->stage;
     const int outer =
@@ -19,7 +19,7 @@ static int fill_streams(KernelBuilder *builder, bool wanted) {
         stage->tiled ? AXIS_ROW : AXIS_COLUMN);
     Code *code = stage_code(builder, CODE_REPEATED);
     int streams = 0;
-    for (guint i = 0; wanted && !stage->inside && i < reads->len; i++) {
+    for (guint i = 0; !stage->inside && i < reads->len; i++) {
         Node *read = reads->pdata[i];
         if (!node_is(stage->extents[outer], 1) &&
             !node_uses(graph, read, graph_variable(graph, GPUC_I64, 0, outer)))
@@ -41,28 +41,33 @@ static void fill_call(KernelBuilder *builder, const char *hole, const char *argu
                         : "");
 }
 
-/* A single pass reaches ahead of itself. Of several, the second brings in the next rows, and the
- * first reaches ahead too if they are short. */
+/* The arguments for a pass's share of the next rows. The last, which stores, has twice as much. */
+static const char *share_of(const KernelBuilder *builder, const char *line, const char *col, const char *count) {
+    const int own = 1 + builder->last, all = builder->passes + 1;
+    return arena_printf(builder->emitter->arena, "row + 1, %s, gpuc_share_ahead(self->space.width, %d, %d * %s, %d), %d * %s / %d", line, builder->pass, own, col, all, own, count, all);
+}
+
+/* A single pass reaches ahead of itself, and several share the work of bringing in the next rows.
+ * If those are short, the first pass reaches ahead and the second brings them in. */
 void fill_prefetches(KernelBuilder *builder) {
-    const bool first = !builder->before, second = !first && !builder->before->before;
-    const int streams = fill_streams(builder, first || second);
+    const int streams = fill_streams(builder);
+    const bool alone = streams > 0 && builder->passes == 1, shares = streams > 0 && !alone,
+               next = shares && builder->pass == 1;
     /* With little work, and more so with several streams, the processor does better by itself. */
-    const bool alone = first && builder->last && streams > 0,
-               ahead =
-                   alone && builder->work > (streams == 1 ? BARE_WORK : WORK_PER_STREAM * streams),
-               next = second && streams > 0;
+    const bool ahead = alone && builder->work > (streams == 1 ? BARE_WORK : WORK_PER_STREAM * streams);
+    builder->bare = alone && streams == 1 && !ahead;
     fill_if(builder, streams > 0, "prefetch");
     fill_call(builder, "prefetch_lanes",
               ahead  ? "row, run.line, run.from + GPUC_AHEAD, GPUC_LANES"
-              : next ? "row + 1, run.line, run.from, GPUC_LANES"
+              : shares ? share_of(builder, "run.line", "run.from", "GPUC_LANES")
                      : NULL);
     fill_call(builder, "prefetch_row",
               ahead  ? "row, line, col + GPUC_AHEAD, count"
-              : next ? "row + 1, line, col, count"
+              : shares ? share_of(builder, "line", "col", "count")
                      : NULL);
     fill_call(builder, "prefetch_short",
               next          ? "row + lane + GPUC_DEPTH, 0, 0, width"
-              : streams > 0 ? "row + lane, 0, GPUC_AHEAD, width"
+              : streams > 0 && builder->pass == 0 ? "row + lane, 0, GPUC_AHEAD, width"
                             : NULL);
     fill_call(builder, "prefetch_line",
               next ? "0, line + next + GPUC_DEPTH, strip.col, strip.width" : NULL);
