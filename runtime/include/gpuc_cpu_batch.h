@@ -4,16 +4,10 @@
 #ifndef GPUC_CPU_BATCH_H
 #define GPUC_CPU_BATCH_H
 
-#include "gpuc_cpu_tuning.h"
+#include "gpuc_cpu_loops.h"
 #include "gpuc_math.h"
-#include "gpuc_scalar.h"
 
 #define GPUC_BATCHED static __attribute__((noinline, unused))
-
-/* Compilers then make no code for a tail. */
-GPUC_INLINE int gpuc_whole_lanes(int64_t count) {
-    return (int)count & -GPUC_LANES;
-}
 
 /* One test for the batch spares each element the handling of rare arguments. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
@@ -22,10 +16,12 @@ GPUC_INLINE int gpuc_whole_lanes(int64_t count) {
         Mask usual = -1;                                                                           \
         for (int i = 0; i < gpuc_whole_lanes(count); i++)                                          \
             usual &= -(Mask)gpuc_math_is_usual_##test##_##t(values[i]);                            \
-        for (int i = 0; usual && i < gpuc_whole_lanes(count); i++)                                 \
+        if (usual) {                                                                               \
+            GPUC_EACH_LANE(i, gpuc_whole_lanes(count))                                             \
             values[i] = gpuc_math_usual_##name##_##t(values[i]);                                   \
-        for (int i = 0; !usual && i < gpuc_whole_lanes(count); i++)                                \
-            values[i] = gpuc_##name##_##t(values[i]);                                              \
+        } else {                                                                                   \
+            GPUC_EACH_LANE(i, gpuc_whole_lanes(count)) values[i] = gpuc_##name##_##t(values[i]);   \
+        }                                                                                          \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define GPUC_BATCHES_OF(name, test)                                                                \
@@ -60,22 +56,25 @@ GPUC_INLINE void gpuc_philox_counters(int64_t seed, const uint64_t *counters, ui
     enum { TOGETHER = 2 };
     for (int i = 0; i < count; i += TOGETHER * GPUC_WORDS) {
         gpuc_words a[TOGETHER], b[TOGETHER], c[TOGETHER] = {{0}}, d[TOGETHER] = {{0}};
+        GPUC_UNROLL
         for (int k = 0; k < TOGETHER; k++) {
             memcpy(&a[k], &counters[i + k * GPUC_WORDS], sizeof *a);
             b[k] = a[k] >> 32;
         }
         uint64_t key0 = (uint64_t)seed, key1 = (uint64_t)seed >> 32;
-#pragma GCC unroll 10
+        GPUC_UNROLL
         for (int turn = 0; turn < 10;
              turn++, key0 += GPUC_PHILOX_STEP_0, key1 += GPUC_PHILOX_STEP_1)
-            for (int k = 0; k < TOGETHER; k++) {
-                const gpuc_words first = gpuc_words_times(a[k], GPUC_PHILOX_FACTOR_0),
-                                 second = gpuc_words_times(c[k], GPUC_PHILOX_FACTOR_1);
-                a[k] = second >> 32 ^ (b[k] ^ key0);
-                c[k] = first >> 32 ^ (d[k] ^ key1);
-                b[k] = second;
-                d[k] = first;
-            }
+            GPUC_UNROLL
+        for (int k = 0; k < TOGETHER; k++) {
+            const gpuc_words first = gpuc_words_times(a[k], GPUC_PHILOX_FACTOR_0),
+                             second = gpuc_words_times(c[k], GPUC_PHILOX_FACTOR_1);
+            a[k] = second >> 32 ^ (b[k] ^ key0);
+            c[k] = first >> 32 ^ (d[k] ^ key1);
+            b[k] = second;
+            d[k] = first;
+        }
+        GPUC_UNROLL
         for (int k = 0; k < TOGETHER; k++) {
             const gpuc_words even = b[k] << 32 | (a[k] & UINT32_MAX),
                              odd = d[k] << 32 | (c[k] & UINT32_MAX);

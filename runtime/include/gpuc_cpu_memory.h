@@ -12,10 +12,12 @@ GPUC_INLINE void gpuc_prefetch(const void *array, int64_t offset, int64_t count,
         __builtin_prefetch((const void *)(start + byte), 0, 2);
 }
 
-/* Passes over a row divide what lies ahead into `all` shares. One that has `earlier` before its own
- * has got to this column, when it has `done` the columns that one share takes. */
+/* Passes over a row divide a later row into `all` shares, and each prefetches its own, which come
+ * after `earlier` ones. Gives its column, counted from the next row. `done` is its progress, in
+ * which `width` is one share. */
 GPUC_INLINE int64_t gpuc_share_ahead(int64_t width, int earlier, int64_t done, unsigned all) {
-    return gpuc_max_i64(GPUC_GROUP - width, 0) + (int64_t)((uint64_t)(earlier * width + done) / all);
+    return gpuc_max_i64(GPUC_GROUP - width, 0) +
+           (int64_t)((uint64_t)(earlier * width + done) / all);
 }
 
 /* A streaming store need not read what it overwrites. */

@@ -141,7 +141,17 @@ GPUC_INLINE int gpuc_compress(void *to, const void *from, const uint8_t *flags, 
         }
     }
 #endif
-#pragma GCC unroll 4
+    /* One product counts the flags up to each of four. */
+    for (; i + 4 <= count; i += 4) {
+        const uint8_t *const four = flags + i;
+        const size_t sums =
+            (uint32_t)((four[0] | four[1] << 8 | four[2] << 16 | four[3] << 24) * 0x01010101U);
+        memcpy(end, (const char *)from + i * size, size);
+        memcpy(end + (sums & 255) * size, (const char *)from + (i + 1) * size, size);
+        memcpy(end + (sums >> 8 & 255) * size, (const char *)from + (i + 2) * size, size);
+        memcpy(end + (sums >> 16 & 255) * size, (const char *)from + (i + 3) * size, size);
+        end += (sums >> 24) * size;
+    }
     for (; i < count; i++) {
         memcpy(end, (const char *)from + i * size, size);
         end += (size_t)flags[i] * size;

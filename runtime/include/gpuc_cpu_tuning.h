@@ -3,9 +3,10 @@
 #ifndef GPUC_CPU_TUNING_H
 #define GPUC_CPU_TUNING_H
 
-#ifdef __AVX512BW__
-#define GPUC_VECTOR 16 /* floats */
-#else
+/* The floats that count as one vector: 8 or 16, on any processor. */
+#if !defined(GPUC_VECTOR) && defined(__AVX512BW__)
+#define GPUC_VECTOR 16
+#elif !defined(GPUC_VECTOR)
 #define GPUC_VECTOR 8
 #endif
 

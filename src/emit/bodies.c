@@ -26,6 +26,12 @@ const GPtrArray *usual_items(const Stage *stage) {
     return stage->interior ? stage->interior : stage->items;
 }
 
+GPtrArray *element_nodes(Graph *graph, const Stage *stage) {
+    const GPtrArray *values =
+        values_in_roles(graph->arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD);
+    return graph_collect(graph, (int)values->len, (Node **)values->pdata, true);
+}
+
 static bool reaches(const Code *code, Node *node, const Node *wanted, GHashTable *seen) {
     if (node == wanted)
         return true;

@@ -52,9 +52,13 @@ static const char *extents_of(Code *host, const Stage *stage) {
                         extents[1], extents[2]);
 }
 
-void fill_if(KernelBuilder *builder, bool wanted, const char *hole) {
+void fill_from(KernelBuilder *builder, const char *hole, const char *template) {
     holes_set(builder->holes, hole,
-              wanted ? fill_for_target(builder->emitter, hole, builder->holes) : "");
+              template ? fill_for_target(builder->emitter, template, builder->holes) : "");
+}
+
+void fill_if(KernelBuilder *builder, bool wanted, const char *hole) {
+    fill_from(builder, hole, wanted ? hole : NULL);
 }
 
 static const char *build_pass(KernelBuilder *builder) {
@@ -88,9 +92,9 @@ static const char *build_pass(KernelBuilder *builder) {
                       : "");
         holes_set(holes, "args", fill_for_target(emitter, "args", holes));
     }
-    holes_set(holes, "kernel", kernel ? fill_for_target(emitter, kernel, holes) : "");
+    fill_from(builder, "kernel", kernel);
     if (emitter->sweeps)
-        holes_set(holes, "kernel", fill_for_target(emitter, "sweeps", holes));
+        fill_from(builder, "kernel", "sweeps");
     const bool opencl = emitter->target == TARGET_OPENCL;
     if (opencl)
         finish_for_opencl(builder);

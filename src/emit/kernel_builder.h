@@ -24,7 +24,7 @@ typedef struct KernelBuilder {
     Emitter *emitter;
     const Stage *stage;
     const struct KernelBuilder *before; /* the pass over each row that comes first, or NULL */
-    int pass, passes; /* its number, from 0, and how many there are */
+    int pass, passes;                   /* its number, from 0, and how many there are */
     bool last;                          /* no pass comes after it */
     const Memo *memo;                   /* that it writes or reads, or NULL */
     const char *name;
@@ -37,7 +37,7 @@ typedef struct KernelBuilder {
     bool prepares;         /* it has scalars to compute first */
     bool takes_short_rows; /* on the CPU, it can lay its lanes across them */
     bool batched;          /* on the CPU, it calls some operators for many elements at once */
-    bool bare; /* on the CPU, it does little but read one array */
+    bool bare;             /* on the CPU, it does little but read one array */
     int work;              /* for each element */
 } KernelBuilder;
 
@@ -45,7 +45,9 @@ typedef struct KernelBuilder {
  * `number` is what `gpuc explain` calls it. */
 const char *emit_kernel(Emitter *emitter, Code *host, const Variant *variant, int number);
 
-/* Fills a hole from the target's template of the same name, or with nothing. */
+/* Each fills a hole from one of the target's templates, or with nothing: the one named, unless that
+ * is NULL; the hole's namesake, if it is wanted. */
+void fill_from(KernelBuilder *builder, const char *hole, const char *template);
 void fill_if(KernelBuilder *builder, bool wanted, const char *hole);
 
 /* ---- The accumulator (accumulator.c) ---- */
@@ -73,6 +75,8 @@ Code *stage_code(KernelBuilder *builder, CodeKind kind);
 GPtrArray *values_in_roles(Arena *arena, const GPtrArray *items, Role first, Role last);
 /* The stage's items as most elements meet them: those of its interior, if it has one. */
 const GPtrArray *usual_items(const Stage *stage);
+/* The open nodes that most elements compute, arguments first. */
+GPtrArray *element_nodes(Graph *graph, const Stage *stage);
 /* Whether the values use the column other than through what `code` has bound. */
 bool needs_column(const Code *code, const GPtrArray *values);
 /* Whether it is a scatter that only stores, which needs no accumulator. */
@@ -104,6 +108,15 @@ const char *build_for_cuda(KernelBuilder *builder);
 const char *build_for_opencl(KernelBuilder *builder);
 /* Once all members are known, fills the holes by which they reach the kernel. */
 void finish_for_opencl(KernelBuilder *builder);
+
+/* ---- The element functions of a CPU stage (cpu_elements.c) ---- */
+
+/* Returns whether the element function takes values that are held for each lane. */
+bool fill_elements(KernelBuilder *builder);
+/* The function that follows a scan or a filter, and the length of a tile. */
+void fill_emitted(KernelBuilder *builder);
+/* Whether the stage's lanes have room for a tree of neighbours. */
+bool has_tree(const KernelBuilder *builder);
 
 /* Fills the holes by which CPU results are staged, and returns the targets (stores.c). */
 GHashTable *stage_stores(KernelBuilder *builder, bool after_scan);

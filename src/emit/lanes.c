@@ -63,10 +63,7 @@ static void find_invariants(Held *held, Node *node) {
 }
 
 static Node *first_loop(const KernelBuilder *builder) {
-    Graph *graph = builder->emitter->graph;
-    const GPtrArray *values =
-        values_in_roles(graph->arena, usual_items(builder->stage), ROLE_ELEMENT, ROLE_FOLD);
-    const GPtrArray *nodes = graph_collect(graph, (int)values->len, (Node **)values->pdata, true);
+    const GPtrArray *nodes = element_nodes(builder->emitter->graph, builder->stage);
     for (guint i = 0; i < nodes->len; i++) {
         Node *node = nodes->pdata[i];
         if (node->kind == NODE_LOOP && node->free == LEVEL(0))

@@ -6,11 +6,6 @@
 
 enum { WORTH_NOTING = 8 };
 
-static GPtrArray *element_nodes(Graph *graph, const Stage *stage) {
-    const GPtrArray *values = values_in_roles(graph->arena, stage->items, ROLE_ELEMENT, ROLE_FOLD);
-    return graph_collect(graph, (int)values->len, (Node **)values->pdata, true);
-}
-
 /* A result of this type whose elements lie in the order of the stage's own. */
 static const Item *result_like(Graph *graph, const Stage *stage, gpuc_type type) {
     Shape space = {AXIS_COUNT, {0}};

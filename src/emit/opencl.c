@@ -6,11 +6,6 @@
 
 enum { MOST_WORK_IN_LANES = 12, MOST_BYTES_IN_LANES = 32 };
 
-static void fill(KernelBuilder *builder, const char *hole, const char *template) {
-    holes_set(builder->holes, hole,
-              template ? fill_for_target(builder->emitter, template, builder->holes) : "");
-}
-
 /* The row, line and column of the element at `index`. */
 static const char *place_of(const KernelBuilder *builder) {
     const Stage *stage = builder->stage;
@@ -31,7 +26,7 @@ static void fill_element(KernelBuilder *builder) {
     holes_set(holes, "word", "element");
     holes_set(holes, "parameters", scatters ? ", int64_t *offsets, int lane" : "");
     holes_set(holes, "element", code->root->text->str);
-    fill(builder, "elements", builder->folding ? "element_part" : "element");
+    fill_from(builder, "elements", builder->folding ? "element_part" : "element");
     holes_set(
         holes, "elements",
         arena_printf(code->emitter->arena, "\n%s", (char *)g_hash_table_lookup(holes, "elements")));
@@ -49,7 +44,7 @@ static void fill_scatter(KernelBuilder *builder) {
     builder->emitter->long_atomics |= wide && updates_words(builder);
     holes_set(builder->holes, "bin_word", wide ? "ulong" : "uint");
     holes_set(builder->holes, "exchange", wide ? "atom_cmpxchg" : "atomic_cmpxchg");
-    fill(builder, "update", updates_words(builder) ? "update_word" : "update_alone");
+    fill_from(builder, "update", updates_words(builder) ? "update_word" : "update_alone");
 }
 
 static void fill_scan(KernelBuilder *builder) {
@@ -59,9 +54,9 @@ static void fill_scan(KernelBuilder *builder) {
     holes_set(builder->holes, "emitted", code->root->text->str);
     holes_set(builder->holes, "inclusion",
               ((Fold *)builder->folds->pdata[0])->item->reduce->exclusive ? "running" : "next");
-    fill(builder, "finish_function", filters ? "finish" : NULL);
-    fill(builder, "results", filters ? "filtered" : "scanned");
-    fill(builder, "filter_end", filters ? "filter_end" : NULL);
+    fill_from(builder, "finish_function", filters ? "finish" : NULL);
+    fill_from(builder, "results", filters ? "filtered" : "scanned");
+    fill_from(builder, "filter_end", filters ? "filter_end" : NULL);
 }
 
 static void fill_fold(KernelBuilder *builder) {
@@ -70,8 +65,8 @@ static void fill_fold(KernelBuilder *builder) {
                           accumulator_bytes(builder) <= MOST_BYTES_IN_LANES;
     holes_set(builder->holes, "lanes", in_lanes ? "GPUC_LANES" : "1");
     holes_set(builder->holes, "ordered", builder->ordered ? "true" : "false");
-    fill(builder, "finish_function", "finish");
-    fill(builder, "passes_before", builder->before && !columns ? "passes_before" : NULL);
+    fill_from(builder, "finish_function", "finish");
+    fill_from(builder, "passes_before", builder->before && !columns ? "passes_before" : NULL);
 }
 
 const char *build_for_opencl(KernelBuilder *builder) {

@@ -1,5 +1,5 @@
 /* On the CPU, what a stage will read from memory starts on its way to the cache. The processor's
- * own prefetches are too short to keep memory busy, and stop while a later pass works. */
+ * own prefetches stop while a thread works on what it has read. */
 #include "emit/kernel_builder.h"
 #include "graph/index.h"
 
@@ -10,10 +10,9 @@ enum { BARE_WORK = 3, WORK_PER_STREAM = 8 };
 static int fill_streams(KernelBuilder *builder) {
     Graph *graph = builder->emitter->graph;
     const Stage *stage = builder->stage;
-    const int outer =
-        stage->tiled ? AXIS_COLUMN
-        : stage_across_lines(stage->space.kind) || node_is(stage->extents[AXIS_ROW], 1) ? AXIS_LINE
-                                                                                        : AXIS_ROW;
+    const bool by_lines =
+        stage_across_lines(stage->space.kind) || node_is(stage->extents[AXIS_ROW], 1);
+    const int outer = stage->tiled ? AXIS_COLUMN : by_lines ? AXIS_LINE : AXIS_ROW;
     const GPtrArray *reads = reads_along(
         builder, values_in_roles(graph->arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD),
         stage->tiled ? AXIS_ROW : AXIS_COLUMN);
@@ -34,56 +33,65 @@ static int fill_streams(KernelBuilder *builder) {
     return streams;
 }
 
-static void fill_call(KernelBuilder *builder, const char *hole, const char *arguments) {
+static void fill_call(KernelBuilder *builder, bool wanted, const char *hole,
+                      const char *arguments) {
     holes_set(builder->holes, hole,
-              arguments ? arena_printf(builder->emitter->arena, "%s_prefetch(self, %s);",
-                                       builder->name, arguments)
-                        : "");
+              wanted ? arena_printf(builder->emitter->arena, "%s_prefetch(self, %s);",
+                                    builder->name, arguments)
+                     : "");
 }
 
 /* The arguments for a pass's share of the next rows. The last, which stores, has twice as much. */
-static const char *share_of(const KernelBuilder *builder, const char *line, const char *col, const char *count) {
+static const char *share_of(const KernelBuilder *builder, const char *line, const char *col,
+                            const char *count) {
     const int own = 1 + builder->last, all = builder->passes + 1;
-    return arena_printf(builder->emitter->arena, "row + 1, %s, gpuc_share_ahead(self->space.width, %d, %d * %s, %d), %d * %s / %d", line, builder->pass, own, col, all, own, count, all);
+    return arena_printf(
+        builder->emitter->arena,
+        "row + 1, %s, gpuc_share_ahead(self->space.width, %d, %d * %s, %d), %d * %s / %d", line,
+        builder->pass, own, col, all, own, count, all);
+}
+
+/* Stages that go by tiles bring in the next, of which a scan takes half in each of its phases. */
+static void fill_tiles(KernelBuilder *builder, bool any) {
+    fill_call(builder, any, "prefetch_across",
+              "tile.row + GPUC_TILE_ROWS, line, tile.col + first + col, GPUC_TILE_ROWS");
+    fill_call(builder, any, "prefetch_gathered", "row, 0, ahead, GPUC_RUNS * GPUC_RUN / 2");
+    fill_call(builder, any, "prefetch_spread",
+              "row, 0, ahead + (length + start) / 2, GPUC_BLOCK / 2");
+    fill_call(builder, any, "prefetch_tested", "row, 0, ahead + first, GPUC_BLOCK");
+}
+
+/* Over short rows, the first pass reaches ahead of itself and the second brings in the next ones.
+ */
+static void fill_short_rows(KernelBuilder *builder, bool any) {
+    const bool alone = any && builder->passes == 1, second = any && builder->pass == 1;
+    fill_call(builder, any && builder->pass < 2, "prefetch_short",
+              second ? "row + lane + GPUC_DEPTH, 0, 0, width" : "row + lane, 0, GPUC_AHEAD, width");
+    fill_call(builder, alone || second, "prefetch_rows",
+              "row + 2 * GPUC_ACROSS, 0, col * count, count");
+    fill_call(builder, second, "prefetch_line",
+              "0, line + next + GPUC_DEPTH, strip.col, strip.width");
+    fill_call(builder, alone, "prefetch_narrow",
+              "strip.row, line + GPUC_LANES * GPUC_DEPTH, col * GPUC_LANES, GPUC_LANES");
 }
 
 /* A single pass reaches ahead of itself, and several share the work of bringing in the next rows.
- * If those are short, the first pass reaches ahead and the second brings them in. */
+ */
 void fill_prefetches(KernelBuilder *builder) {
     const int streams = fill_streams(builder);
-    const bool alone = streams > 0 && builder->passes == 1, shares = streams > 0 && !alone,
-               next = shares && builder->pass == 1;
+    const bool any = streams > 0, shares = any && builder->passes > 1;
     /* With little work, and more so with several streams, the processor does better by itself. */
-    const bool ahead = alone && builder->work > (streams == 1 ? BARE_WORK : WORK_PER_STREAM * streams);
-    builder->bare = alone && streams == 1 && !ahead;
-    fill_if(builder, streams > 0, "prefetch");
-    fill_call(builder, "prefetch_lanes",
-              ahead  ? "row, run.line, run.from + GPUC_AHEAD, GPUC_LANES"
-              : shares ? share_of(builder, "run.line", "run.from", "GPUC_LANES")
-                     : NULL);
-    fill_call(builder, "prefetch_row",
-              ahead  ? "row, line, col + GPUC_AHEAD, count"
-              : shares ? share_of(builder, "line", "col", "count")
-                     : NULL);
-    fill_call(builder, "prefetch_short",
-              next          ? "row + lane + GPUC_DEPTH, 0, 0, width"
-              : streams > 0 && builder->pass == 0 ? "row + lane, 0, GPUC_AHEAD, width"
-                            : NULL);
-    fill_call(builder, "prefetch_line",
-              next ? "0, line + next + GPUC_DEPTH, strip.col, strip.width" : NULL);
-    fill_call(builder, "prefetch_across",
-              streams > 0
-                  ? "tile.row + GPUC_TILE_ROWS, line, tile.col + first + col, GPUC_TILE_ROWS"
-                  : NULL);
-    fill_call(builder, "prefetch_rows",
-              alone || next ? "row + 2 * GPUC_ACROSS, 0, col * count, count" : NULL);
-    fill_call(builder, "prefetch_narrow",
-              alone ? "strip.row, line + GPUC_LANES * GPUC_DEPTH, col * GPUC_LANES, GPUC_LANES"
-                    : NULL);
-    fill_call(builder, "prefetch_batch", ahead ? "0, run.line, col + GPUC_AHEAD, count" : NULL);
-    fill_call(builder, "prefetch_gathered",
-              streams > 0 ? "row, 0, ahead, GPUC_RUNS * GPUC_RUN / 2" : NULL);
-    fill_call(builder, "prefetch_spread",
-              streams > 0 ? "row, 0, ahead + (length + start) / 2, GPUC_BLOCK / 2" : NULL);
-    fill_call(builder, "prefetch_tested", streams > 0 ? "row, 0, ahead + first, GPUC_BLOCK" : NULL);
+    const bool busy = builder->work > (streams == 1 ? BARE_WORK : WORK_PER_STREAM * streams);
+    const bool wanted = shares || (any && busy);
+    builder->bare = streams == 1 && !wanted;
+    fill_if(builder, any, "prefetch");
+    fill_call(builder, wanted, "prefetch_lanes",
+              shares ? share_of(builder, "run.line", "run.from", "GPUC_LANES")
+                     : "row, run.line, run.from + GPUC_AHEAD, GPUC_LANES");
+    fill_call(builder, wanted, "prefetch_row",
+              shares ? share_of(builder, "line", "col", "count")
+                     : "row, line, col + GPUC_AHEAD, count");
+    fill_call(builder, wanted, "prefetch_batch", "0, run.line, col + GPUC_AHEAD, count");
+    fill_tiles(builder, any);
+    fill_short_rows(builder, any);
 }

@@ -6,11 +6,7 @@ GPUC_INLINE void ${name}_piece(const ${name}_args *self, int64_t row, gpuc_span 
             ${prefetch_row}
             ${run_loops}
             ${aim}
-            ${whole}
-            } else {
-                GPUC_EACH_LANE(lane, (int)count)
-                    ${name}_element(self, row, line, col + lane${passed_held}${passed_outs});
-            }
+            ${take_block}
             ${flush}
         }
         ${last_border}

@@ -36,7 +36,7 @@ static ${name}_total ${name}_gather(${name}_args args, ${name}_tile *tile, int64
         GPUC_EACH_LANE${long}(lane, ${name}_strip)
             ${name}_put(&along, lane, ${name}_element(self, row, 0, from + lane));
         ${name}_transpose(&across, &along, GPUC_RUNS, GPUC_RUN);
-        for (int64_t run = 0; run < GPUC_RUNS; run++) {
+        GPUC_EACH_LANE(run, GPUC_RUNS) {
             ${name}_part running = ${name}_none();
             GPUC_UNROLL
             for (int64_t step = 0; step < GPUC_RUN; step++)

@@ -110,16 +110,24 @@ GPUC_INLINE centre_1_reduce_part centre_1_reduce_element(const centre_1_reduce_a
 GPUC_INLINE centre_1_reduce_total centre_1_reduce_piece(const centre_1_reduce_args *self, int64_t row, gpuc_span run) {
     centre_1_reduce_total folded = centre_1_reduce_widen(centre_1_reduce_none());
     for (; run.from < run.to; gpuc_next_span(&run)) {
-        while (run.to - run.from >= GPUC_LANES) {
+        /* Memory gives more from two distant places than from one, so each has half of the lanes. */
+        const int64_t half = (run.to - run.from) / GPUC_LANES * (GPUC_LANES / 2), middle = run.from + half;
+        while (run.from < middle) {
             centre_1_reduce_lanes lanes;
             for (int lane = 0; lane < GPUC_LANES; lane++)
                 centre_1_reduce_put(&lanes, lane, centre_1_reduce_none());
-            for (const int64_t stop = gpuc_lanes_end(run.from, run.to); run.from < stop; run.from += GPUC_LANES) {
-                GPUC_EACH_LANE(lane, GPUC_LANES)
-                    centre_1_reduce_put(&lanes, lane, centre_1_reduce_element(self, row, run.line, run.from + lane, centre_1_reduce_get(&lanes, lane)));
+            for (const int64_t stop = gpuc_min_i64(run.from + GPUC_DEPTH * GPUC_LANES / 2, middle); run.from < stop; run.from += GPUC_LANES / 2) {
+                GPUC_UNROLL
+                for (int64_t side = 0; side < 2; side++) {
+                    GPUC_EACH_LANE(lane, GPUC_LANES / 2) {
+                        const int64_t place = side * (GPUC_LANES / 2) + lane;
+                        centre_1_reduce_put(&lanes, place, centre_1_reduce_element(self, row, run.line, run.from + side * half + lane, centre_1_reduce_get(&lanes, place)));
+                    }
+                }
             }
             folded = centre_1_reduce_merge(self, folded, centre_1_reduce_fold_lanes(self, &lanes));
         }
+        run.from += half;
         for (int64_t col = run.from; col < run.to; col++)
             folded = centre_1_reduce_merge(self, folded, centre_1_reduce_widen(centre_1_reduce_element(self, row, run.line, col, centre_1_reduce_none())));
     }
