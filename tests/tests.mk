@@ -72,7 +72,7 @@ $(PYTHON_TESTS): run-%: all
 	$(PYTEST) tests/$*
 
 test-cpu: all
-	$(RUN_CASES) --device cpu
+	GPUC_CFLAGS="$$GPUC_CFLAGS $(WARNINGS)" $(RUN_CASES) --device cpu
 
 # These differ from test-cpu in their plans, so the C compiler need not optimise.
 UNFUSED_CASES ?= tests/cases/whole

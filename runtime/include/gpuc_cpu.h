@@ -12,8 +12,21 @@
 #pragma GCC optimize("fp-contract=off")
 #endif
 
-/* A stage's functions all take the same parameters, whichever they need. */
+/* Stages all have the same functions and parameters, whichever they need. */
+#pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
+
+/* They have code for whole blocks even where gcc can see that an array is too short for one. */
+#if __GNUC__ >= 11 && !defined(__CUDACC__)
+#pragma GCC diagnostic ignored "-Waggressive-loop-optimizations"
+#pragma GCC diagnostic ignored "-Warray-bounds"
+#pragma GCC diagnostic ignored "-Wstringop-overread"
+#endif
+
+/* Loops over lanes ask for vectors whether or not their elements allow any. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
 
 #include <stdalign.h>
 

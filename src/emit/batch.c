@@ -114,6 +114,7 @@ static void print_step(Batch *batch, const GPtrArray *calls) {
     Code *code = stage_code(batch->builder, CODE_REPEATED),
          *after = stage_code(batch->builder, CODE_REPEATED);
     const GPtrArray *computed = needs_of(batch, calls);
+    code_bind(code, graph_variable(batch->graph, GPUC_I64, 0, AXIS_COLUMN), "(first + lane)");
     bind_fields(batch, code);
     for (guint i = 0; i < calls->len; i++)
         code_expect(code, calls->pdata[i]);

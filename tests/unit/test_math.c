@@ -273,6 +273,7 @@ START_TEST(whole_results_are_exact) {
 END_TEST
 
 /* Each edge stands among ordinary arguments, at a place of its own. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): T is a type */
 #define DEFINE_BATCH_CHECK(t, T)                                                                   \
     static void check_batches_##t(const char *name, void (*batch)(T *, int)) {                     \
         const Function *f = functions;                                                             \
@@ -289,6 +290,7 @@ END_TEST
             ck_assert_mem_eq(got, want, sizeof got);                                               \
         }                                                                                          \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 DEFINE_BATCH_CHECK(f32, float)
 DEFINE_BATCH_CHECK(f64, double)
 #define CHECK_BATCHES(name)                                                                        \
