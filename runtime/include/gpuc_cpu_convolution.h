@@ -48,12 +48,10 @@ static inline gpuc_convolver gpuc_plan_convolution(gpuc_type type, gpuc_convolut
 /* Finds the library, the threads and their memory. False once the call has failed. */
 static inline bool gpuc_start_convolution(gpuc_context *ctx, gpuc_convolver *plan, int64_t tasks,
                                           size_t more_bytes) {
-#ifdef _OPENMP
     const int64_t work = gpuc_area_i64(gpuc_area_i64(plan->v.images, gpuc_pixels(&plan->v)),
                                        gpuc_taps(&plan->v) * plan->v.filters);
     if (tasks > 1 && work > GPUC_GRAIN)
-        plan->threads = omp_get_max_threads();
-#endif
+        plan->threads = gpuc_most_threads();
     plan->gemm =
         gpuc_blas_function(ctx, plan->size == sizeof(double) ? "cblas_dgemm" : "cblas_sgemm");
     plan->scratch = (char *)gpuc_scratch(ctx, plan->threads * plan->tile_bytes + more_bytes);

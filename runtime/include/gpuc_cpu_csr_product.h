@@ -16,11 +16,7 @@ enum {
 
 /* How many tasks to make, if each needs memory of its own and their number changes no bits. */
 static inline int64_t gpuc_csr_workers(int64_t worthwhile) {
-#ifdef _OPENMP
-    const int threads = gpuc_min_i32(omp_get_max_threads(), GPUC_CSR_MOST_WORKERS);
-#else
-    const int threads = 1;
-#endif
+    const int threads = gpuc_min_i32(gpuc_most_threads(), GPUC_CSR_MOST_WORKERS);
     return gpuc_max_i64(gpuc_min_i64(worthwhile, threads), 1);
 }
 

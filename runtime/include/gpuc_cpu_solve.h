@@ -180,10 +180,8 @@ static inline void gpuc_least_squares(gpuc_context *ctx, gpuc_type type, const v
     const int64_t most = gpuc_max_i64(GPUC_BLOCK_ROWS, GPUC_BLOCK_SHAPE * n);
     gpuc_reflector f = gpuc_reflector_for(ctx, type, gpuc_min_i64(m, most), n, k);
     int64_t workers = 1;
-#ifdef _OPENMP
     if (n <= GPUC_FEW_COLUMNS && m * (n + k) > GPUC_GRAIN)
-        workers = gpuc_min_i64(omp_get_max_threads(), gpuc_blocks_of(m, most));
-#endif
+        workers = gpuc_min_i64(gpuc_most_threads(), gpuc_blocks_of(m, most));
     char *const room = (char *)gpuc_scratch(ctx, workers * f.share + gpuc_rows_between(m, most, n) *
                                                                          (n + k) * f.size);
     if (!room || !f.factor || !f.apply)

@@ -10,10 +10,6 @@
 
 #include "gpuc_cpu_tiling.h"
 
-#ifdef _OPENMP
-#include <omp.h>
-#endif
-
 typedef struct gpuc_sweep {
     int64_t count, reach, stride; /* in elements; a turn goes `stride` further at each step */
     int turns, bands;
@@ -26,10 +22,8 @@ static inline gpuc_sweep gpuc_plan_sweep(gpuc_extents extents, int work, int byt
     gpuc_sweep sweep = {gpuc_volume(extents), reach, 0, 1, 1};
     if (left < 3 || reach < 0 || reach >= sweep.count)
         return sweep;
-#ifdef _OPENMP
     if (gpuc_is_worth_threads(extents, work))
-        sweep.bands = omp_get_max_threads();
-#endif
+        sweep.bands = gpuc_most_threads();
     sweep.reach = gpuc_max_i64(reach, 1);
     sweep.stride =
         gpuc_max_i64(gpuc_min_i64(sweep.reach, GPUC_SWEEP_BYTES / 8 / bytes), GPUC_SWEEP_STRIDE);

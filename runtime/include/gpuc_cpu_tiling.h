@@ -6,6 +6,10 @@
 #include "gpuc_cpu_tuning.h"
 #include "gpuc_scalar.h"
 
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
 /* A stage's space. Maps and rows run over `lines` by `width`; columns reduce the lines. */
 typedef struct gpuc_extents {
     int64_t rows, lines, width;
@@ -28,6 +32,19 @@ static inline int64_t gpuc_volume(gpuc_extents extents) {
 
 static inline bool gpuc_is_worth_threads(gpuc_extents extents, int work) {
     return gpuc_volume(extents) > GPUC_GRAIN / work || extents.rows > GPUC_GRAIN;
+}
+
+static inline int gpuc_most_threads(void) {
+#ifdef _OPENMP
+    return omp_get_max_threads();
+#else
+    return 1;
+#endif
+}
+
+/* How many tasks a thread takes at a time where work is even, but its core may be a slow one. */
+static inline int64_t gpuc_portion(const gpuc_tiling *tiling) {
+    return gpuc_max_i64(tiling->tasks / gpuc_most_threads() / GPUC_PORTIONS, tiling->chunk);
 }
 
 /* Cuts `count` steps, each of `work`, for each of `units`, into pieces of whole `granules`. */

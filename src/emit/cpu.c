@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { LITTLE_WORK = 8, LONG_WORK = 14 };
+enum { LITTLE_WORK = 8, LONG_WORK = 14, HEAVY_WORK = 24 };
 
 /* Where the axis that has the lanes is too short to fill them, they lie along the other. */
 static void fill_other_axis(KernelBuilder *builder, bool can) {
@@ -36,6 +36,11 @@ static void fill_passes(KernelBuilder *builder, bool plain) {
     for (const KernelBuilder *pass = builder; pass; pass = pass->before)
         work += pass->work;
     holes_set(holes, "work", arena_printf(arena, "%d", work));
+    /* A stage that waits for memory gains more from finding its share in the same cache again. */
+    holes_set(holes, "schedule",
+              builder->work >= WORK_OF_A_LOOP ? "dynamic, tiling.chunk"
+              : work >= HEAVY_WORK            ? "dynamic, gpuc_portion(&tiling)"
+                                              : "static");
     holes_set(holes, "follows", before ? "true" : "false");
     holes_set(holes, "row_before",
               before ? arena_printf(arena, "%s_rows(args.before, row, count);", before) : "");
@@ -122,7 +127,6 @@ const char *build_for_cpu(KernelBuilder *builder) {
     fill_prefetches(builder);
     holes_set(holes, "long", builder->work >= LONG_WORK && !uneven ? "_INTERLEAVED" : "");
     fill_passes(builder, !holds && !uneven);
-    holes_set(holes, "schedule", uneven ? "dynamic, tiling.chunk" : "static");
     if (!builder->folding) {
         fill_from(builder, "take_block", builder->batched ? "take_batch" : "take_block");
         return builder->stage->tiled ? "tiles" : "map";

@@ -42,7 +42,7 @@ static void ${name}(gpuc_context *ctx, ${name}_args args) {
     ${name}_total *const copies = (${name}_total *)gpuc_scratch(ctx, tiling.partials * sizeof *copies);
     if (!gpuc_ready(ctx))
         return;
-    GPUC_EACH_TASK(task, tiling.tasks, tiling.parallel, schedule(static), ${name}_task(args, &tiling, task, count, copies));
+    GPUC_EACH_TASK(task, tiling.tasks, tiling.parallel, schedule(dynamic, gpuc_portion(&tiling)), ${name}_task(args, &tiling, task, count, copies));
     for (int64_t bin = 0; tiling.partials && bin < count; bin++) {
         ${name}_total folded = copies[bin + 1];
         for (int64_t task = 1; task < tiling.tasks; task++)
