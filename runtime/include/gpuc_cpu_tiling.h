@@ -191,20 +191,19 @@ typedef struct gpuc_tile_of_map {
     int rows, width;
 } gpuc_tile_of_map;
 
-static inline int64_t gpuc_count_tiles(gpuc_extents extents) {
+static inline int64_t gpuc_count_tiles(gpuc_extents extents, int width) {
     return gpuc_volume((gpuc_extents){gpuc_pieces(extents.rows, GPUC_TILE_ROWS), extents.lines,
-                                      gpuc_pieces(extents.width, GPUC_TILE_WIDTH)});
+                                      gpuc_pieces(extents.width, width)});
 }
 
 /* Tiles follow each other along the rows, so that each read goes on from an earlier one. */
-GPUC_INLINE gpuc_tile_of_map gpuc_task_tile(gpuc_extents extents, int64_t task) {
+GPUC_INLINE gpuc_tile_of_map gpuc_task_tile(gpuc_extents extents, int width, int64_t task) {
     const int64_t high = gpuc_max_i64(gpuc_pieces(extents.rows, GPUC_TILE_ROWS), 1),
                   above = task / high;
-    const int64_t row = (task - above * high) * GPUC_TILE_ROWS,
-                  col = above / extents.lines * GPUC_TILE_WIDTH;
+    const int64_t row = (task - above * high) * GPUC_TILE_ROWS, col = above / extents.lines * width;
     return (gpuc_tile_of_map){row, above % extents.lines, col,
                               (int)gpuc_min_i64(extents.rows - row, GPUC_TILE_ROWS),
-                              (int)gpuc_min_i64(extents.width - col, GPUC_TILE_WIDTH)};
+                              (int)gpuc_min_i64(extents.width - col, width)};
 }
 
 #endif

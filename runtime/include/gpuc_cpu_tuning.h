@@ -42,8 +42,8 @@ enum {
     GPUC_STREAMED_WIDTH = 256,      /* shorter lines would leave cache lines half written */
     GPUC_STREAMED_BYTES = 24 << 20, /* larger results would only empty the cache */
     GPUC_MEMO_BYTES = 64 << 10,     /* of values that one pass over a row leaves for the next */
-    GPUC_TILE_ROWS = 64,            /* of a map that reads across its lines */
-    GPUC_TILE_WIDTH = 64,
+    GPUC_TILE_ROWS = 128,           /* of a map that reads across its lines */
+    GPUC_TILE_AHEAD = 8, /* columns; a power-of-two stride leaves the cache room for few */
     GPUC_TILE_PADDING = 16,
 
     /* Sweeps that take several turns of a loop. */

@@ -7,7 +7,7 @@ static const char reserved[] =
     "step "
     "finish none combine widen merge narrow start emit keep position offset offsets before space "
     "memo memo_start cut partials shared running next held streams count going first from kept "
-    "length tile carry end passes batch "
+    "length tile carry end passes batch stride "
     "resident rows_read_alike folds follows exclusive update bins target get put count_of";
 
 static const char *reference(const Members *members, const char *name) {

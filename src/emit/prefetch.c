@@ -51,10 +51,15 @@ static const char *share_of(const KernelBuilder *builder, const char *line, cons
         builder->pass, own, col, all, own, count, all);
 }
 
-/* Stages that go by tiles bring in the next, of which a scan takes half in each of its phases. */
+/* A transposing map reaches some columns ahead, and on into the tile below. A filter brings in its
+ * next tile, as a scan does, half in each of its phases. */
 static void fill_tiles(KernelBuilder *builder, bool any) {
-    fill_call(builder, any, "prefetch_across",
-              "tile.row + GPUC_TILE_ROWS, line, tile.col + first + col, GPUC_TILE_ROWS");
+    const char *ahead = "(first + col + GPUC_TILE_AHEAD)", *width = "(stride - GPUC_TILE_PADDING)";
+    fill_call(
+        builder, any, "prefetch_across",
+        arena_printf(builder->emitter->arena,
+                     "tile.row + %s / %s * GPUC_TILE_ROWS, line, tile.col + %s %% %s, tile.rows",
+                     ahead, width, ahead, width));
     fill_call(builder, any, "prefetch_gathered", "row, 0, ahead, GPUC_RUNS * GPUC_RUN / 2");
     fill_call(builder, any, "prefetch_spread",
               "row, 0, ahead + (length + start) / 2, GPUC_BLOCK / 2");

@@ -2,6 +2,9 @@
  * whole block of results is streamed past the cache. */
 #include "emit/kernel_builder.h"
 
+/* A tile is staged on the stack, so it is narrower for larger results. */
+enum { TILE_ROW_BYTES = 512, NARROWEST_TILE = 16 };
+
 /* The holes that have a piece for each stored buffer. */
 enum {
     OUTS,
@@ -40,13 +43,13 @@ static char *add_store(Stores *stores, const Item *item, int which) {
                            staged, staged);
     g_string_append_printf(holes[DIRECT_OUTS], ", &%s", across);
     g_string_append_printf(holes[STAGE_TILE],
-                           "%s %s[GPUC_TILE_ROWS][GPUC_TILE_WIDTH + GPUC_TILE_PADDING], "
+                           "%s %s[GPUC_TILE_ROWS][stride], "
                            "%s[GPUC_SQUARE][GPUC_TILE_ROWS];\n",
                            type, staged, name);
     g_string_append_printf(holes[TILE_OUTS], ", &%s[col][lane]", name);
     g_string_append_printf(holes[TURN_TILE],
-                           "gpuc_transpose(&%s[0][first], GPUC_TILE_WIDTH + GPUC_TILE_PADDING, %s, "
-                           "GPUC_TILE_ROWS, GPUC_SQUARE, GPUC_TILE_ROWS, sizeof(%s));\n",
+                           "gpuc_transpose(&%s[0][first], stride, %s, GPUC_TILE_ROWS, GPUC_SQUARE, "
+                           "(tile.rows + GPUC_SQUARE - 1) & -GPUC_SQUARE, sizeof(%s));\n",
                            staged, name, type);
     g_string_append_printf(holes[FLUSH_TILE],
                            "gpuc_put(streams, &%s, %s[lane], tile.width * sizeof **%s);\n", across,
@@ -77,6 +80,8 @@ GHashTable *stage_stores(KernelBuilder *builder, bool after_scan) {
         holes_set(builder->holes, names[i], stores.holes[i]->str);
     holes_set(builder->holes, "aim", stores.aim->root->text->str);
     holes_set(builder->holes, "aim_across", stores.across->root->text->str);
+    const size_t width = TILE_ROW_BYTES / MAX(stores.bytes, 4) / NARROWEST_TILE * NARROWEST_TILE;
+    holes_set(builder->holes, "tile_width", arena_printf(arena, "%zu", MAX(width, NARROWEST_TILE)));
     holes_set(builder->holes, "stored_bytes", arena_printf(arena, "%zu", stores.bytes));
     return targets;
 }

@@ -17,7 +17,7 @@ GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_
         ${lines_together}
         for (int lane = 0; lane < ${lanes_used}; lane++)
             ${name}_put(&lanes, lane, ${name}_none());
-        ${four_lines}
+        ${several_lines}
         for (; line < stop; line++) {
             GPUC_EACH_LANE${long}(lane, ${lanes_used})
                 ${name}_put(&lanes, lane, ${name}_element(self, strip.row, line, strip.col + lane${passed_held}, ${name}_get(&lanes, lane)));

@@ -18,6 +18,7 @@ GPUC_TASK void ${name}_tile(${name}_args args, gpuc_tile_of_map tile, bool strea
             }
         return;
     }
+    enum { stride = ${tile_width} + GPUC_TILE_PADDING };
     ${stage_tile}
     for (int first = 0; first < tile.width; first += GPUC_SQUARE) {
         for (int col = 0; col < gpuc_min_i32(tile.width - first, GPUC_SQUARE); col++) {
@@ -38,6 +39,6 @@ GPUC_TASK void ${name}_tile(${name}_args args, gpuc_tile_of_map tile, bool strea
 static void ${name}(gpuc_context *ctx, ${name}_args args) {
     ${call_prepare}
     const bool streams = gpuc_streams(args.space, ${stored_bytes});
-    GPUC_EACH_TASK(task, gpuc_count_tiles(args.space), gpuc_is_worth_threads(args.space, ${work}), schedule(static),
-                   ${name}_tile(args, gpuc_task_tile(args.space, task), streams));
+    GPUC_EACH_TASK(task, gpuc_count_tiles(args.space, ${tile_width}), gpuc_is_worth_threads(args.space, ${work}), schedule(static),
+                   ${name}_tile(args, gpuc_task_tile(args.space, ${tile_width}, task), streams));
 }

@@ -1,11 +1,11 @@
-for (; stop - line >= 4; line += 4) {
-    for (int next = 0; next < 4; next++) {
+for (; stop - line >= ${several}; line += ${several}) {
+    for (int next = 0; next < ${several}; next++) {
         ${prefetch_line}
     }
     GPUC_EACH_LANE(lane, ${lanes_used}) {
         ${name}_part part = ${name}_get(&lanes, lane);
         GPUC_UNROLL
-        for (int next = 0; next < 4; next++)
+        for (int next = 0; next < ${several}; next++)
             part = ${name}_element(self, strip.row, line + next, strip.col + lane${passed_held}, part);
         ${name}_put(&lanes, lane, part);
     }
