@@ -54,12 +54,7 @@ static const char *share_of(const KernelBuilder *builder, const char *line, cons
 /* A transposing map reaches some columns ahead, and on into the tile below. A filter brings in its
  * next tile, as a scan does, half in each of its phases. */
 static void fill_tiles(KernelBuilder *builder, bool any) {
-    const char *ahead = "(first + col + GPUC_TILE_AHEAD)", *width = "(stride - GPUC_TILE_PADDING)";
-    fill_call(
-        builder, any, "prefetch_across",
-        arena_printf(builder->emitter->arena,
-                     "tile.row + %s / %s * GPUC_TILE_ROWS, line, tile.col + %s %% %s, tile.rows",
-                     ahead, width, ahead, width));
+    fill_if(builder, any, "prefetch_across");
     fill_call(builder, any, "prefetch_gathered", "row, 0, ahead, GPUC_RUNS * GPUC_RUN / 2");
     fill_call(builder, any, "prefetch_spread",
               "row, 0, ahead + (length + start) / 2, GPUC_BLOCK / 2");
