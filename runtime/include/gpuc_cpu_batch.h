@@ -7,7 +7,12 @@
 #include "gpuc_cpu_loops.h"
 #include "gpuc_math.h"
 
+/* Stages share one copy. An unoptimised build compiles even unused functions, unless inline. */
+#ifdef __OPTIMIZE__
 #define GPUC_BATCHED static __attribute__((noinline, unused))
+#else
+#define GPUC_BATCHED static inline
+#endif
 
 /* One test for the batch spares each element the handling of rare arguments. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
