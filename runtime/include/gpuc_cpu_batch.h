@@ -69,15 +69,16 @@ GPUC_INLINE void gpuc_philox_counters(int64_t seed, const uint64_t *counters, ui
         uint64_t key0 = (uint64_t)seed, key1 = (uint64_t)seed >> 32;
         GPUC_UNROLL
         for (int turn = 0; turn < 10;
-             turn++, key0 += GPUC_PHILOX_STEP_0, key1 += GPUC_PHILOX_STEP_1)
+             turn++, key0 += GPUC_PHILOX_STEP_0, key1 += GPUC_PHILOX_STEP_1) {
             GPUC_UNROLL
-        for (int k = 0; k < TOGETHER; k++) {
-            const gpuc_words first = gpuc_words_times(a[k], GPUC_PHILOX_FACTOR_0),
-                             second = gpuc_words_times(c[k], GPUC_PHILOX_FACTOR_1);
-            a[k] = second >> 32 ^ (b[k] ^ key0);
-            c[k] = first >> 32 ^ (d[k] ^ key1);
-            b[k] = second;
-            d[k] = first;
+            for (int k = 0; k < TOGETHER; k++) {
+                const gpuc_words first = gpuc_words_times(a[k], GPUC_PHILOX_FACTOR_0),
+                                 second = gpuc_words_times(c[k], GPUC_PHILOX_FACTOR_1);
+                a[k] = second >> 32 ^ (b[k] ^ key0);
+                c[k] = first >> 32 ^ (d[k] ^ key1);
+                b[k] = second;
+                d[k] = first;
+            }
         }
         GPUC_UNROLL
         for (int k = 0; k < TOGETHER; k++) {

@@ -137,13 +137,12 @@ static void print_step(Batch *batch, const GPtrArray *calls) {
 
 bool compute_in_batches(KernelBuilder *builder, Code *element) {
     Graph *graph = builder->emitter->graph;
-    Batch batch = {
-        builder,
-        graph,
-        values_in_roles(graph->arena, usual_items(builder->stage), ROLE_ELEMENT, ROLE_FOLD),
-        arena_table(graph->arena, NULL, NULL),
-        arena_text(graph->arena),
-        arena_text(graph->arena)};
+    Batch batch = {builder,
+                   graph,
+                   element_values(graph->arena, builder->stage),
+                   arena_table(graph->arena, NULL, NULL),
+                   arena_text(graph->arena),
+                   arena_text(graph->arena)};
     for (const GPtrArray *calls; (calls = next_calls(&batch))->len > 0;)
         print_step(&batch, calls);
     bind_fields(&batch, element);

@@ -26,9 +26,12 @@ const GPtrArray *usual_items(const Stage *stage) {
     return stage->interior ? stage->interior : stage->items;
 }
 
+GPtrArray *element_values(Arena *arena, const Stage *stage) {
+    return values_in_roles(arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD);
+}
+
 GPtrArray *element_nodes(Graph *graph, const Stage *stage) {
-    const GPtrArray *values =
-        values_in_roles(graph->arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD);
+    const GPtrArray *values = element_values(graph->arena, stage);
     return graph_collect(graph, (int)values->len, (Node **)values->pdata, true);
 }
 

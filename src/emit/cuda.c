@@ -174,8 +174,7 @@ static void fill_steps(KernelBuilder *builder) {
     const Emitter *emitter = builder->emitter;
     const Stage *stage = builder->stage;
     Holes *holes = builder->holes;
-    const GPtrArray *reads = contiguous_reads(
-        builder, values_in_roles(emitter->arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD));
+    const GPtrArray *reads = contiguous_reads(builder, element_values(emitter->arena, stage));
     choose_widths(builder, reads);
     Code *loads = stage_code(builder, CODE_REPEATED), *element = lane_code(builder);
     const char *fields = print_loads(builder, reads, loads, element);

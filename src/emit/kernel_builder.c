@@ -65,8 +65,7 @@ static const char *build_pass(KernelBuilder *builder) {
     Emitter *emitter = builder->emitter;
     Holes *holes = builder->holes;
     const StageKind kind = builder->stage->space.kind;
-    const GPtrArray *values =
-        values_in_roles(emitter->arena, usual_items(builder->stage), ROLE_ELEMENT, ROLE_FOLD);
+    const GPtrArray *values = element_values(emitter->arena, builder->stage);
     builder->work = 1 + work_of(emitter->graph, (int)values->len, (Node **)values->pdata);
     holes_set(holes, "name", builder->name);
     holes_set(holes, "before", builder->before ? builder->before->name : "");

@@ -75,7 +75,8 @@ Code *stage_code(KernelBuilder *builder, CodeKind kind);
 GPtrArray *values_in_roles(Arena *arena, const GPtrArray *items, Role first, Role last);
 /* The stage's items as most elements meet them: those of its interior, if it has one. */
 const GPtrArray *usual_items(const Stage *stage);
-/* The open nodes that most elements compute, arguments first. */
+/* The values that most elements store or fold, and the open nodes under them, arguments first. */
+GPtrArray *element_values(Arena *arena, const Stage *stage);
 GPtrArray *element_nodes(Graph *graph, const Stage *stage);
 /* Whether the values use the column other than through what `code` has bound. */
 bool needs_column(const Code *code, const GPtrArray *values);

@@ -13,9 +13,8 @@ static int fill_streams(KernelBuilder *builder) {
     const bool by_lines =
         stage_across_lines(stage->space.kind) || node_is(stage->extents[AXIS_ROW], 1);
     const int outer = stage->tiled ? AXIS_COLUMN : by_lines ? AXIS_LINE : AXIS_ROW;
-    const GPtrArray *reads = reads_along(
-        builder, values_in_roles(graph->arena, usual_items(stage), ROLE_ELEMENT, ROLE_FOLD),
-        stage->tiled ? AXIS_ROW : AXIS_COLUMN);
+    const GPtrArray *reads = reads_along(builder, element_values(graph->arena, stage),
+                                         stage->tiled ? AXIS_ROW : AXIS_COLUMN);
     Code *code = stage_code(builder, CODE_REPEATED);
     int streams = 0;
     for (guint i = 0; !stage->inside && i < reads->len; i++) {
@@ -51,8 +50,8 @@ static const char *share_of(const KernelBuilder *builder, const char *line, cons
         builder->pass, own, col, all, own, count, all);
 }
 
-/* A transposing map reaches some columns ahead, and on into the tile below. A filter brings in its
- * next tile, as a scan does, half in each of its phases. */
+/* A transposing map reaches some columns ahead, and on into the tile below. A scan brings in half
+ * of its next tile in each of its phases, and a filter all of it while it tests. */
 static void fill_tiles(KernelBuilder *builder, bool any) {
     fill_if(builder, any, "prefetch_across");
     fill_call(builder, any, "prefetch_gathered", "row, 0, ahead, GPUC_RUNS * GPUC_RUN / 2");
