@@ -131,3 +131,40 @@ output sums = sum(where(isfinite(x), x, 0) * x[::-1].map(|v| f32(v > 0)), axis=1
         np.testing.assert_array_equal(got("across"), x.argmin(axis=0))
         sums = (np.where(np.isfinite(x), x, 0) * (x[::-1] > 0)).sum(axis=1)
         np.testing.assert_array_equal(got("sums"), sums)
+
+
+LOOPS = """input x: f64[m, n]
+input terms: f64[k]
+output series = x.map(|v| {
+  let (total, term, i) = (f64(0), f64(1), 0)
+  while term > 1e-9 and i < k + 4 { total += term; i += 1; term *= v / i }
+  total
+})
+output horner = series[::-1].map(|v| {
+  let (total, a, b) = (f64(0), 1, 2)
+  for i in 0..k { total = total * v + terms[i] * a; (a, b) = (b, a) }
+  total + b
+})
+output first = i32(horner[::-1] * 1e3).map(|v| {
+  let (wheel, count, odd) = (v % 5, u32(250), false)
+  while wheel != 0 and count != 253 { wheel = (wheel + 2) % 5; count += 1; odd = not odd }
+  i32(count) * 2 + i32(odd)
+})
+output stop = first[::-1].map(|v| { let turn = 0; while turn % 9 != v % 9 { turn += 1 }; turn })
+"""
+
+
+def test_lanes_that_end_their_loops_keep_their_results():
+    """The last two tests would hold again in lanes that run on."""
+    for shape, k in [((2, 5), 0), ((3, 171), 7)]:
+        x, terms = np.random.default_rng(k).random(shape) ** 4, np.linspace(1, 2, k)
+        got = saved(LOOPS, x=x, terms=terms)
+        series = np.cumprod([np.ones(shape), *(x / i for i in range(1, k + 4))], axis=0)
+        series = np.where(series > 1e-9, series, 0).sum(axis=0)
+        np.testing.assert_allclose(got("series"), series, 1e-14)
+        horner = np.polyval(terms * (1 + np.arange(k) % 2), series[::-1]) + 2 - k % 2
+        np.testing.assert_allclose(got("horner"), horner, 1e-13)
+        turns = np.minimum(np.int32(horner[::-1] * 1e3) * 2 % 5, 3)
+        first = (250 + turns) * 2 + turns % 2
+        np.testing.assert_array_equal(got("first"), first)
+        np.testing.assert_array_equal(got("stop"), first[::-1] % 9)

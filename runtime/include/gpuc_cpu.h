@@ -12,6 +12,11 @@
 #pragma GCC optimize("fp-contract=off")
 #endif
 
+/* gcc would clear lanes with a string instruction, which takes longer to start than their loop. */
+#ifndef __clang__
+#pragma GCC optimize("no-tree-loop-distribute-patterns")
+#endif
+
 /* Stages all have the same functions and parameters, whichever they need. */
 #pragma GCC diagnostic ignored "-Wunused-function"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -27,8 +32,6 @@
 #ifdef __clang__
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
-
-#include <stdalign.h>
 
 #include "gpuc_cpu_batch.h"
 #include "gpuc_cpu_loops.h"

@@ -92,7 +92,8 @@ GPUC_INLINE void gpuc_philox_counters(int64_t seed, const uint64_t *counters, ui
 
 /* Elements in a row share counters: two of them if each takes a pair, and four if a word. */
 GPUC_INLINE bool gpuc_philox_shared(int64_t seed, int64_t *pairs, int count, int sharing) {
-    uint64_t counters[GPUC_BATCH], evens[GPUC_BATCH], odds[GPUC_BATCH], differ = 0;
+    GPUC_ALIGNED uint64_t counters[GPUC_BATCH], evens[GPUC_BATCH], odds[GPUC_BATCH];
+    uint64_t differ = 0;
     const uint64_t first = (uint64_t)pairs[0] >> 1;
     for (uint64_t i = 0; i < (uint64_t)count; i++)
         differ |= (uint64_t)pairs[i] ^ (2 * first + 2 * i / sharing);
@@ -112,7 +113,7 @@ GPUC_BATCHED void gpuc_philox_i64_batch(int64_t seed, int64_t *pairs, int count)
     if (pairs[1] == pairs[0] ? gpuc_philox_shared(seed, pairs, count, 4)
                              : gpuc_philox_shared(seed, pairs, count, 2))
         return;
-    uint64_t counters[GPUC_BATCH], evens[GPUC_BATCH], odds[GPUC_BATCH];
+    GPUC_ALIGNED uint64_t counters[GPUC_BATCH], evens[GPUC_BATCH], odds[GPUC_BATCH];
     for (int i = 0; i < count; i++)
         counters[i] = (uint64_t)pairs[i] >> 1;
     gpuc_philox_counters(seed, counters, evens, odds, count);

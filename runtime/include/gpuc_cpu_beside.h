@@ -5,7 +5,6 @@
 /* What both targets share stays outside. */
 #include <float.h>
 #include <limits.h>
-#include <stdalign.h>
 
 #ifdef _OPENMP
 #include <omp.h>

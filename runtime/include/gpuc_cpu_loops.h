@@ -18,6 +18,10 @@
  */
 #define GPUC_TASK static __attribute__((noinline))
 
+/* For what vectors are stored in. One that straddles two pages waits for every streaming store
+ * before it, so the place of the stack would decide a kernel's speed. */
+#define GPUC_ALIGNED __attribute__((aligned(GPUC_CACHE_LINE)))
+
 /* NOLINTBEGIN(bugprone-macro-parentheses): `task` and `lane` are names */
 
 /* Even a parallel region of one thread allocates, and costs more than a small call. */

@@ -3,6 +3,7 @@
 #ifndef GPUC_CPU_SHUFFLE_H
 #define GPUC_CPU_SHUFFLE_H
 
+#include "gpuc_cpu_tuning.h"
 #include "gpuc_scalar.h"
 
 /* The floats in a vector. nvcc's front end takes none. */
@@ -95,6 +96,24 @@ GPUC_INLINE void gpuc_transpose(void *to, int64_t to_stride, const void *from, i
         for (int64_t col = 0; col < width; col++)
             memcpy((char *)to + (col * to_stride + row) * size,
                    (const char *)from + (row * from_stride + col) * size, size);
+}
+
+/* ---- Whether any of GPUC_LANES masks is set ---- */
+
+GPUC_INLINE bool gpuc_any_lane(const int32_t *masks) {
+#if GPUC_SHUFFLED == 8
+    typedef long long words __attribute__((vector_size(32), aligned(4), may_alias));
+    words any = {0};
+#pragma GCC unroll 8
+    for (int lane = 0; lane < GPUC_LANES; lane += 8)
+        any |= *(const words *)&masks[lane];
+    return !__builtin_ia32_ptestz256(any, any);
+#else
+    int32_t any = 0;
+    for (int lane = 0; lane < GPUC_LANES; lane++)
+        any |= masks[lane];
+    return any != 0;
+#endif
 }
 
 /* ---- Keeping the elements whose flag, 0 or 1, is set. Each returns how many are, and may write as

@@ -123,8 +123,8 @@ GPUC_INLINE void gpuc_sort_move(gpuc_sort_pass pass, int64_t from, int64_t to, i
             gpuc_sort_put(&pass, i, pass.to, places[gpuc_sort_digit(&pass, i, bytes)]++, bytes);
         return;
     }
-    alignas(64) char values[GPUC_DIGITS * GPUC_SORT_BATCH * sizeof(uint64_t)];
-    alignas(64) int64_t order[GPUC_DIGITS * GPUC_SORT_BATCH];
+    GPUC_ALIGNED char values[GPUC_DIGITS * GPUC_SORT_BATCH * sizeof(uint64_t)];
+    GPUC_ALIGNED int64_t order[GPUC_DIGITS * GPUC_SORT_BATCH];
     const gpuc_sort_arrays batches = {values, order};
     uint8_t held[GPUC_DIGITS] = {0};
     for (int64_t i = from; i < to; i++) {

@@ -131,8 +131,24 @@ int compress_reads(KernelBuilder *builder, Code *emitted);
 
 /* ---- Values held for each CPU lane (lanes.c) ---- */
 
+enum { MOST_HELD = 32 };
+
+typedef struct {
+    KernelBuilder *builder;
+    const char *count; /* of lanes */
+    GPtrArray *values, *fields;
+    GString *declarations;
+} Held;
+
+Held held_new(KernelBuilder *builder, const char *count);
+/* Returns a lane's field, which starts with this value. */
+const char *held_add(Held *held, Node *value, const char *wanted);
+/* Fills the hole `held` with the struct, and the function that gives one lane its values. */
+void held_define(const Held *held);
+void bind_held(Code *code, const Node *node, const char *field);
+
 /* Each fills the hole `held` and binds the values in `element`, unless there is nothing to hold.
- * The second returns the bytes that a lane takes. */
+ * The first is in lock_step.c. The second returns the bytes that a lane takes. */
 bool run_in_lock_step(KernelBuilder *builder, Code *element);
 int hold_per_column(KernelBuilder *builder, Code *element);
 

@@ -5,7 +5,7 @@ static const char reserved[] =
     "self args ctx tiling task run scalars row line col lane loads parts item left right both "
     "folded threads lanes steps ordered stage results N Part Total Element Loads prepare read "
     "step finish none combine widen merge narrow start emit keep position offset offsets before "
-    "space memo memo_start cut partials shared running next held streams count going first from "
+    "space memo memo_start cut partials shared running next held streams count first from "
     "kept length tile carry end passes batch stride resident rows_read_alike folds follows "
     "exclusive update bins target get put count_of strip width";
 

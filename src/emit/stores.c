@@ -34,8 +34,8 @@ static char *add_store(Stores *stores, const Item *item, int which) {
         stores->aim->names, arena_printf(arena, "%s_out", buffer->name ? buffer->name : "stored"));
     const char *staged = names_take(stores->aim->names, "staged");
     GString **holes = stores->holes;
-    code_line(stores->aim, "%s %s[GPUC_BATCH], *const %s = streams ? %s : &%s;", type, staged, name,
-              staged, place);
+    code_line(stores->aim, "%s %s[GPUC_BATCH] GPUC_ALIGNED, *const %s = streams ? %s : &%s;", type,
+              staged, name, staged, place);
     g_string_append_printf(holes[OUTS], ", %s *%s", type, name);
     g_string_append_printf(holes[PASSED_OUTS], ", &%s[lane]", name);
     g_string_append_printf(holes[FLUSH],
@@ -43,7 +43,7 @@ static char *add_store(Stores *stores, const Item *item, int which) {
                            staged, staged);
     g_string_append_printf(holes[DIRECT_OUTS], ", &%s", across);
     g_string_append_printf(holes[STAGE_TILE],
-                           "%s %s[GPUC_TILE_ROWS][stride], "
+                           "GPUC_ALIGNED %s %s[GPUC_TILE_ROWS][stride], "
                            "%s[GPUC_SQUARE][GPUC_TILE_ROWS];\n",
                            type, staged, name);
     g_string_append_printf(holes[TILE_OUTS], ", &%s[col][lane]", name);

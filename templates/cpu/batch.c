@@ -1,7 +1,7 @@
 ${elements}
 
 /* A whole block calls some operators for all its elements at once. */
-typedef struct {
+typedef struct GPUC_ALIGNED {
     ${batch_fields}
 } ${name}_batch;
 

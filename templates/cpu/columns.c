@@ -6,7 +6,7 @@ ${narrow_strip}
 GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_t task, ${name}_total *parts) {
     const ${name}_args *const self = &args;
     const gpuc_strip strip = gpuc_task_strip(tiling, task);
-    ${name}_total totals[${name}_strip];
+    ${name}_total totals[${name}_strip] GPUC_ALIGNED;
     ${name}_lanes lanes;
     ${hold_columns}
     int64_t line = strip.from;

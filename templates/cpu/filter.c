@@ -1,8 +1,8 @@
 /* Of the elements of a tile that pass: where they are, and what they read. */
 enum { ${name}_span = ${span} };
-typedef struct {
-    int found;
+typedef struct GPUC_ALIGNED {
     ${kept_fields}
+    int found;
 } ${name}_tile;
 
 GPUC_INLINE void ${name}_keep(const ${name}_args *self, const ${name}_tile *tile, int64_t from, int64_t kept, int64_t position${outs}) {
@@ -11,7 +11,7 @@ GPUC_INLINE void ${name}_keep(const ${name}_args *self, const ${name}_tile *tile
 
 GPUC_INLINE int ${name}_test(const ${name}_args *self, ${name}_tile *tile, int64_t from, int first, int count) {
     const int64_t col = from + first;
-    uint8_t passes[GPUC_BLOCK];
+    uint8_t passes[GPUC_BLOCK] GPUC_ALIGNED;
     GPUC_EACH_LANE(lane, count)
         passes[lane] = (uint8_t)${name}_element(self, 0, 0, col + lane).${field};
     ${compress}

@@ -1,5 +1,5 @@
 /* What each vector lane holds. */
-typedef struct {
+typedef struct GPUC_ALIGNED {
     ${held_fields}
 } ${name}_held;
 

@@ -2,7 +2,7 @@ ${accumulator}
 
 /* Parts side by side, one for each vector lane. */
 enum { ${name}_strip = ${strip} };
-typedef struct {
+typedef struct GPUC_ALIGNED {
     ${lane_fields}
 } ${name}_lanes;
 

@@ -1,6 +1,6 @@
 /* What a tile comes to, and what the row does up to its end. */
-typedef struct {
-    alignas(GPUC_CACHE_LINE) gpuc_progress progress;
+typedef struct GPUC_ALIGNED {
+    gpuc_progress progress;
     ${name}_total own, through;
 } ${name}_link;
 

@@ -16,7 +16,7 @@ GPUC_INLINE void ${name}_step(const ${name}_args *self, int64_t row, int64_t lin
 
 GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_t task) {
     const gpuc_strip strip = gpuc_task_strip(tiling, task);
-    ${name}_total totals[${name}_strip];
+    ${name}_total totals[${name}_strip] GPUC_ALIGNED;
     for (int lane = 0; lane < strip.width; lane++)
         totals[lane] = ${name}_start(&args);
     for (int64_t line = strip.from; line < strip.to; line++) {

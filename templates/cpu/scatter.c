@@ -10,7 +10,7 @@ GPUC_INLINE void ${name}_piece(const ${name}_args *self, gpuc_span run, ${name}_
     for (; run.from < run.to; gpuc_next_span(&run))
         for (int64_t col = run.from; col < run.to; col += ${name}_strip) {
             const int count = (int)gpuc_min_i64(run.to - col, ${name}_strip);
-            ${offset_type} offsets[${name}_strip];
+            ${offset_type} offsets[${name}_strip] GPUC_ALIGNED;
             ${name}_lanes lanes;
             GPUC_EACH_LANE(lane, count)
                 ${name}_put(&lanes, lane, ${name}_element(self, run.line, col + lane, offsets, lane));

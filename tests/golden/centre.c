@@ -58,7 +58,7 @@ GPUC_INLINE centre_1_reduce_total centre_1_reduce_merge(const centre_1_reduce_ar
 
 /* Parts side by side, one for each vector lane. */
 enum { centre_1_reduce_strip = GPUC_TREE };
-typedef struct {
+typedef struct GPUC_ALIGNED {
     float value[centre_1_reduce_strip];
 } centre_1_reduce_lanes;
 
@@ -195,7 +195,7 @@ GPUC_INLINE void centre_2_centred_piece(const centre_2_centred_args *self, int64
         for (int64_t line = run.line, col = run.from, count; col < run.to; col += count) {
             count = gpuc_min_i64(run.to - col, gpuc_to_boundary(&self->space, row, line, col, GPUC_BLOCK));
             centre_2_centred_prefetch(self, row, line, col + GPUC_AHEAD, count);
-            float staged[GPUC_BATCH], *const centred_out = streams ? staged : &self->centred[col];
+            float staged[GPUC_BATCH] GPUC_ALIGNED, *const centred_out = streams ? staged : &self->centred[col];
             if (count == GPUC_BLOCK) {
                 GPUC_EACH_LANE(lane, GPUC_BLOCK)
                     centre_2_centred_element(self, row, line, col + lane, &centred_out[lane]);

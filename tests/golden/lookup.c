@@ -48,7 +48,7 @@ GPUC_INLINE void lookup_1_picked_piece(const lookup_1_picked_args *self, int64_t
         for (int64_t line = run.line, col = run.from, count; col < run.to; col += count) {
             count = gpuc_min_i64(run.to - col, gpuc_to_boundary(&self->space, row, line, col, GPUC_BLOCK));
             lookup_1_picked_prefetch(self, row, line, col + GPUC_AHEAD, count);
-            float staged[GPUC_BATCH], *const picked_out = streams ? staged : &self->picked[col];
+            float staged[GPUC_BATCH] GPUC_ALIGNED, *const picked_out = streams ? staged : &self->picked[col];
             if (count == GPUC_BLOCK) {
                 GPUC_EACH_LANE(lane, GPUC_BLOCK)
                     lookup_1_picked_element(self, row, line, col + lane, &picked_out[lane]);
