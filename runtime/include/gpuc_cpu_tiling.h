@@ -18,7 +18,7 @@ typedef struct gpuc_extents {
 typedef struct gpuc_tiling {
     gpuc_extents extents;
     int64_t count, piece, splits; /* what is reduced is cut into `splits` pieces */
-    int64_t strip, strips;        /* columns only */
+    int64_t strip, strips;        /* of columns; or a scatter's room for a copy */
     int64_t group;                /* the rows of a task */
     int64_t tasks, chunk;         /* a thread takes `chunk` tasks when work is uneven */
     size_t partials;              /* results that wait to be folded */
@@ -107,12 +107,15 @@ static inline gpuc_tiling gpuc_tile_strips(gpuc_extents extents, int strip, int 
 
 /* Each task of a scatter has its own copy of the bins, after one for dropped elements. Where
  * copies would cost more than they gain, there is one task, which needs none. */
-static inline gpuc_tiling gpuc_tile_scatter(gpuc_extents extents, int work, int64_t bins) {
+static inline gpuc_tiling gpuc_tile_scatter(gpuc_extents extents, int work, int64_t bins,
+                                            int size) {
     const int64_t count = gpuc_area_i64(extents.lines, extents.width);
     const int64_t copies =
         bins < 1 || bins > GPUC_MOST_BINS ? 0 : gpuc_min_i64(count / (8 * bins), GPUC_MOST_COPIES);
     gpuc_tiling tiling = gpuc_tile(extents, 1, count, work, 1, gpuc_max_i64(copies, 1));
-    tiling.partials = copies > 0 ? (size_t)(tiling.tasks * (bins + 1)) : 0;
+    /* The processor's prefetches reach into a neighbour's copy, and take its lines away. */
+    tiling.strip = copies > 0 ? bins + 1 + GPUC_APART / size : 0;
+    tiling.partials = (size_t)(tiling.tasks * tiling.strip);
     return tiling;
 }
 

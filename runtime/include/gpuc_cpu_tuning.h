@@ -25,7 +25,8 @@ enum {
 
     /* Vector lanes. */
     GPUC_LANES = 4 * GPUC_VECTOR, /* accumulators side by side, to hide latency */
-    GPUC_DEPTH = 16,              /* elements that a lane takes before its sum is widened */
+    GPUC_DEPTH = 16,              /* elements that a lane takes one after another */
+    GPUC_ROUNDS = 8,              /* of those; with more, a sum would stray by over 1e-6 */
     GPUC_TREE = 512,              /* neighbours that are combined in pairs, where order matters */
     GPUC_SHORT = GPUC_DEPTH * GPUC_VECTOR, /* the longest row that takes only one vector of them */
     GPUC_SHORTEST = 16,                    /* rows shorter than this lie across the lanes, */
@@ -37,6 +38,7 @@ enum {
 
     /* Memory. */
     GPUC_CACHE_LINE = 64,
+    GPUC_APART = 512,               /* bytes between what different threads keep changing */
     GPUC_AHEAD = 512,               /* elements, by which prefetches lead reads */
     GPUC_BLOCK = 64,                /* results that are streamed together; more stall the reads */
     GPUC_STREAMED_WIDTH = 256,      /* shorter lines would leave cache lines half written */

@@ -58,7 +58,7 @@ static const char *scattered_value(const KernelBuilder *builder) {
     Arena *arena = builder->emitter->arena;
     const Item *item = builder->stage->items->pdata[0];
     if (item->width > 1 || item->values[0]->kind != NODE_CONSTANT)
-        return arena_printf(arena, "%s_get(&lanes, lane)", builder->name);
+        return arena_printf(arena, "%s_get(&block->lanes, lane)", builder->name);
     return arena_printf(arena, "(%s_part){%s}", builder->name,
                         constant_text(arena, item->values[0]));
 }

@@ -3,7 +3,7 @@
 #include "graph/index.h"
 
 /* What is held for each lane stays in the first-level cache. */
-enum { STRIP_BYTES = 24576, WIDEST_STRIP = 2048, BATCH = 256 };
+enum { STRIP_BYTES = 24576, WIDEST_STRIP = 2048, WIDEST_SCANNED = 256 };
 
 /* A scan's or a filter's tile stays in the second. With shorter ones, threads wait more. */
 enum { TILE_BYTES = 128 << 10, LONGEST_TILE = 16384 };
@@ -29,8 +29,10 @@ static const char *strip_of(const KernelBuilder *builder, int held_bytes, bool s
         return "GPUC_LANES";
     if (kind == STAGE_SCAN || kind == STAGE_FILTER)
         return "GPUC_RUNS * GPUC_RUN";
+    if (kind == STAGE_SCATTER)
+        return "GPUC_BLOCK";
     return how_many(builder, STRIP_BYTES / (accumulator_bytes(builder) + held_bytes),
-                    kind == STAGE_COLUMNS ? WIDEST_STRIP : BATCH);
+                    kind == STAGE_COLUMNS ? WIDEST_STRIP : WIDEST_SCANNED);
 }
 
 /* If nothing streams along a line, a strip is narrow, and spare lanes repeat its first column. */

@@ -90,7 +90,7 @@ void fill_prefetches(KernelBuilder *builder) {
     fill_call(builder, wanted, "prefetch_row",
               shares ? share_of(builder, "line", "col", "count")
                      : "row, line, col + GPUC_AHEAD, count");
-    fill_call(builder, wanted, "prefetch_batch", "0, run.line, col + GPUC_AHEAD, count");
+    fill_call(builder, wanted, "prefetch_batch", "0, line, col + GPUC_AHEAD, count");
     fill_tiles(builder, any);
     fill_short_rows(builder, any);
 }

@@ -6,8 +6,7 @@ GPUC_INLINE void ${name}_along(const ${name}_args *self, int64_t row, int count,
     ${name}_lanes tree;
     for (int lane = 0; lane < GPUC_DEPTH; lane++) {
         ${name}_lanes lanes;
-        for (int place = 0; place < GPUC_VECTOR; place++)
-            ${name}_put(&lanes, place, ${name}_none());
+        ${name}_clear(&lanes, GPUC_VECTOR);
         ${prefetch_short}
         if (lane < count && odd > 0) {
             GPUC_EACH_LANE(place, GPUC_VECTOR)

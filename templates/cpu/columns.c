@@ -15,8 +15,7 @@ GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_
         const bool first = line == strip.from;
         const int64_t stop = ${stop};
         ${lines_together}
-        for (int lane = 0; lane < ${lanes_used}; lane++)
-            ${name}_put(&lanes, lane, ${name}_none());
+        ${name}_clear(&lanes, ${lanes_used});
         ${several_lines}
         for (; line < stop; line++) {
             GPUC_EACH_LANE${long}(lane, ${lanes_used})

@@ -2,8 +2,7 @@
 const int64_t half = (run.to - run.from) / GPUC_LANES * (GPUC_LANES / 2), middle = run.from + half;
 while (run.from < middle) {
     ${name}_lanes lanes;
-    for (int lane = 0; lane < GPUC_LANES; lane++)
-        ${name}_put(&lanes, lane, ${name}_none());
+    ${name}_clear(&lanes, GPUC_LANES);
     for (const int64_t stop = gpuc_min_i64(run.from + GPUC_DEPTH * GPUC_LANES / 2, middle); run.from < stop; run.from += GPUC_LANES / 2) {
         GPUC_UNROLL
         for (int64_t side = 0; side < 2; side++) {

@@ -7,8 +7,7 @@ GPUC_INLINE int64_t ${name}_narrow_strip(const ${name}_args *self, gpuc_strip st
         const int64_t stop = gpuc_lanes_end(strip.from, strip.to);
         for (int col = 0; col < strip.width; col++) {
             ${name}_lanes lanes;
-            for (int lane = 0; lane < GPUC_LANES; lane++)
-                ${name}_put(&lanes, lane, ${name}_none());
+            ${name}_clear(&lanes, GPUC_LANES);
             for (int64_t line = strip.from; line < stop; line += GPUC_LANES) {
                 ${prefetch_narrow}
                 GPUC_EACH_LANE(lane, GPUC_LANES)

@@ -16,6 +16,11 @@ GPUC_INLINE void ${name}_put(${name}_lanes *lanes, int64_t lane, ${name}_part it
     ${put}
 }
 
+GPUC_INLINE void ${name}_clear(${name}_lanes *lanes, int count) {
+    for (int lane = 0; lane < count; lane++)
+        ${name}_put(lanes, lane, ${name}_none());
+}
+
 GPUC_INLINE ${name}_part ${name}_either(bool test, ${name}_part item, ${name}_part other) {
     ${either}
     return item;
@@ -33,9 +38,10 @@ GPUC_INLINE void ${name}_fold_pairs(const ${name}_args *self, ${name}_lanes *tre
 
 GPUC_INLINE ${name}_total ${name}_fold_lanes(const ${name}_args *self, ${name}_lanes *lanes) {
     GPUC_UNROLL
-    for (int half = GPUC_LANES / 2; half > 0; half /= 2) {
+    for (int half = GPUC_LANES / 2; half > 2; half /= 2) {
         GPUC_EACH_LANE(lane, half)
             ${name}_put(lanes, lane, ${name}_combine(self, ${name}_get(lanes, lane), ${name}_get(lanes, lane + half)));
     }
-    return ${name}_widen(${name}_get(lanes, 0));
+    const ${name}_part even = ${name}_combine(self, ${name}_get(lanes, 0), ${name}_get(lanes, 2));
+    return ${name}_widen(${name}_combine(self, even, ${name}_combine(self, ${name}_get(lanes, 1), ${name}_get(lanes, 3))));
 }

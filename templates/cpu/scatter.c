@@ -6,29 +6,48 @@ GPUC_INLINE void ${name}_update(const ${name}_args *self, int64_t offset, ${name
 }
 
 /* Elements are computed in vector lanes, and then go to their bins one by one. */
+typedef struct {
+    ${name}_lanes lanes;
+    ${offset_type} offsets[${name}_strip];
+} ${name}_block;
+
+GPUC_INLINE void ${name}_fill(const ${name}_args *self, int64_t line, int64_t col, ${name}_block *block, int count) {
+    GPUC_EACH_LANE(lane, count)
+        ${name}_put(&block->lanes, lane, ${name}_element(self, line, col + lane, block->offsets, lane));
+    ${prefetch_batch}
+}
+
+GPUC_INLINE void ${name}_deal(const ${name}_args *self, const ${name}_block *block, int count, ${name}_total *bins) {
+    if (bins) {
+        GPUC_UNROLL
+        for (int lane = 0; lane < count; lane++)
+            bins[block->offsets[lane]] = ${name}_merge(self, bins[block->offsets[lane]], ${name}_widen(${taken}));
+        return;
+    }
+    for (int lane = 0; lane < count; lane++)
+        if (block->offsets[lane] >= 0)
+            ${name}_update(self, block->offsets[lane], ${taken});
+}
+
+/* One block is dealt out while the next is being computed. */
 GPUC_INLINE void ${name}_piece(const ${name}_args *self, gpuc_span run, ${name}_total *bins) {
-    for (; run.from < run.to; gpuc_next_span(&run))
-        for (int64_t col = run.from; col < run.to; col += ${name}_strip) {
-            const int count = (int)gpuc_min_i64(run.to - col, ${name}_strip);
-            ${offset_type} offsets[${name}_strip] GPUC_ALIGNED;
-            ${name}_lanes lanes;
-            GPUC_EACH_LANE(lane, count)
-                ${name}_put(&lanes, lane, ${name}_element(self, run.line, col + lane, offsets, lane));
-            ${prefetch_batch}
-            if (bins) {
-                GPUC_UNROLL
-                for (int lane = 0; lane < count; lane++)
-                    bins[offsets[lane]] = ${name}_merge(self, bins[offsets[lane]], ${name}_widen(${taken}));
-                continue;
-            }
-            for (int lane = 0; lane < count; lane++)
-                if (offsets[lane] >= 0)
-                    ${name}_update(self, offsets[lane], ${taken});
+    ${name}_block blocks[2];
+    for (; run.from < run.to; gpuc_next_span(&run)) {
+        const int64_t whole = (run.to - run.from) / ${name}_strip;
+        for (int64_t next = 0; next <= whole; next++, run.from += ${name}_strip) {
+            if (next < whole)
+                ${name}_fill(self, run.line, run.from, &blocks[next & 1], ${name}_strip);
+            if (next > 0)
+                ${name}_deal(self, &blocks[~next & 1], ${name}_strip, bins);
         }
+        run.from -= ${name}_strip;
+        ${name}_fill(self, run.line, run.from, blocks, (int)(run.to - run.from));
+        ${name}_deal(self, blocks, (int)(run.to - run.from), bins);
+    }
 }
 
 GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_t task, int64_t count, ${name}_total *copies) {
-    ${name}_total *const bins = tiling->partials ? copies + task * (count + 1) + 1 : NULL;
+    ${name}_total *const bins = tiling->partials ? copies + task * tiling->strip + 1 : NULL;
     for (int64_t bin = -1; bins && bin < count; bin++)
         bins[bin] = ${name}_widen(${name}_none());
     ${name}_piece(&args, gpuc_first_span(tiling, task), bins);
@@ -38,7 +57,7 @@ static void ${name}(gpuc_context *ctx, ${name}_args args) {
     ${call_prepare}
     const ${name}_args *const self = &args;
     const int64_t count = ${bins};
-    const gpuc_tiling tiling = gpuc_tile_scatter(args.space, ${work}, count);
+    const gpuc_tiling tiling = gpuc_tile_scatter(args.space, ${work}, count, sizeof(${name}_total));
     ${name}_total *const copies = (${name}_total *)gpuc_scratch(ctx, tiling.partials * sizeof *copies);
     if (!gpuc_ready(ctx))
         return;
@@ -46,7 +65,7 @@ static void ${name}(gpuc_context *ctx, ${name}_args args) {
     for (int64_t bin = 0; tiling.partials && bin < count; bin++) {
         ${name}_total folded = copies[bin + 1];
         for (int64_t task = 1; task < tiling.tasks; task++)
-            folded = ${name}_merge(self, folded, copies[task * (count + 1) + bin + 1]);
+            folded = ${name}_merge(self, folded, copies[task * tiling.strip + bin + 1]);
         ${name}_update(self, bin, ${name}_narrow(folded));
     }
 }

@@ -72,6 +72,11 @@ GPUC_INLINE void centre_1_reduce_put(centre_1_reduce_lanes *lanes, int64_t lane,
     lanes->value[lane] = item.value;
 }
 
+GPUC_INLINE void centre_1_reduce_clear(centre_1_reduce_lanes *lanes, int count) {
+    for (int lane = 0; lane < count; lane++)
+        centre_1_reduce_put(lanes, lane, centre_1_reduce_none());
+}
+
 GPUC_INLINE centre_1_reduce_part centre_1_reduce_either(bool test, centre_1_reduce_part item, centre_1_reduce_part other) {
     item.value = test ? item.value : other.value;
     return item;
@@ -89,11 +94,12 @@ GPUC_INLINE void centre_1_reduce_fold_pairs(const centre_1_reduce_args *self, ce
 
 GPUC_INLINE centre_1_reduce_total centre_1_reduce_fold_lanes(const centre_1_reduce_args *self, centre_1_reduce_lanes *lanes) {
     GPUC_UNROLL
-    for (int half = GPUC_LANES / 2; half > 0; half /= 2) {
+    for (int half = GPUC_LANES / 2; half > 2; half /= 2) {
         GPUC_EACH_LANE(lane, half)
             centre_1_reduce_put(lanes, lane, centre_1_reduce_combine(self, centre_1_reduce_get(lanes, lane), centre_1_reduce_get(lanes, lane + half)));
     }
-    return centre_1_reduce_widen(centre_1_reduce_get(lanes, 0));
+    const centre_1_reduce_part even = centre_1_reduce_combine(self, centre_1_reduce_get(lanes, 0), centre_1_reduce_get(lanes, 2));
+    return centre_1_reduce_widen(centre_1_reduce_combine(self, even, centre_1_reduce_combine(self, centre_1_reduce_get(lanes, 1), centre_1_reduce_get(lanes, 3))));
 }
 
 GPUC_INLINE void centre_1_reduce_prefetch(const centre_1_reduce_args *self, int64_t row, int64_t line, int64_t col, int64_t count) {
@@ -114,8 +120,7 @@ GPUC_INLINE centre_1_reduce_total centre_1_reduce_piece(const centre_1_reduce_ar
         const int64_t half = (run.to - run.from) / GPUC_LANES * (GPUC_LANES / 2), middle = run.from + half;
         while (run.from < middle) {
             centre_1_reduce_lanes lanes;
-            for (int lane = 0; lane < GPUC_LANES; lane++)
-                centre_1_reduce_put(&lanes, lane, centre_1_reduce_none());
+            centre_1_reduce_clear(&lanes, GPUC_LANES);
             for (const int64_t stop = gpuc_min_i64(run.from + GPUC_DEPTH * GPUC_LANES / 2, middle); run.from < stop; run.from += GPUC_LANES / 2) {
                 GPUC_UNROLL
                 for (int64_t side = 0; side < 2; side++) {
