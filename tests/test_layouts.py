@@ -113,6 +113,22 @@ output bytes, words, longs
             np.testing.assert_array_equal(got(name), (start + np.cumsum(x) - x).astype(x.dtype))
 
 
+def test_scans_keep_their_order_across_strips_tiles_and_threads():
+    source = """input x: i32[n]
+let steps = zip(1 - 2 * (x % 2), x)
+let then = |(a, b), (c, d)| (a * c, b * c + d)
+let (_, through) = steps.scan((1, 7), then)
+let (_, before) = steps.scan((1, 7), then, exclusive=true)
+output through, before
+"""
+    for n in [127, 128, 255, 256, 385, 16384, 16385, 300007]:
+        x = np.random.default_rng(n).integers(0, 100, n, dtype=np.int32)
+        got, signs = saved(source, x=x), np.cumprod(1 - 2 * (x % 2))
+        through = signs * (7 + np.cumsum(signs * x))
+        np.testing.assert_array_equal(got("through"), through)
+        np.testing.assert_array_equal(got("before"), [7, *through[:-1]])
+
+
 @pytest.mark.parametrize("device", DEVICES)
 def test_first_extremes_win_at_every_width(device):
     source = """input x: f32[m, n]

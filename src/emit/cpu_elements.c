@@ -152,11 +152,22 @@ bool fill_elements(KernelBuilder *builder) {
     return holds;
 }
 
+/* A scan's tile has a lane for each element. */
+static int lane_bytes(const KernelBuilder *builder) {
+    size_t bytes = 0;
+    for (guint i = 0; i < builder->folds->len; i++) {
+        const Fold *fold = builder->folds->pdata[i];
+        for (int k = 0; k < fold->item->width; k++)
+            bytes += gpuc_type_size(fold->item->values[k]->type);
+        bytes += fold->found && fold->item->reduce->exclusive ? sizeof(int32_t) : 0;
+    }
+    return (int)MAX(bytes, 1);
+}
+
 void fill_emitted(KernelBuilder *builder) {
     const StageKind kind = builder->stage->space.kind;
     Code *code = stage_code(builder, CODE_REPEATED);
-    const int bytes =
-        kind == STAGE_FILTER ? compress_reads(builder, code) : accumulator_bytes(builder);
+    const int bytes = kind == STAGE_FILTER ? compress_reads(builder, code) : lane_bytes(builder);
     holes_set(builder->holes, "span", how_many(builder, TILE_BYTES / bytes, LONGEST_TILE));
     print_emitted(builder, code, kind == STAGE_SCAN_COLUMNS ? NULL : stage_stores(builder, true));
     holes_set(builder->holes, "emitted", code->root->text->str);

@@ -20,21 +20,24 @@ static ${name}_total ${name}_before(${name}_args args, const ${name}_link *links
     return carry;
 }
 
-/* A thread claims its next tile early, so that it can come from memory meanwhile. At first it leaves
- * the others time to claim theirs, or each would wait for the second tile of the one before. */
+/* A thread has its next tile in hand, so that it can come from memory meanwhile. It claims the one
+ * after that before it stores, since a claim waits for all earlier stores. At first it leaves the
+ * others time to claim theirs, or each would wait for the second tile of the one before. */
 GPUC_TASK void ${name}_legs(${name}_args args, ${name}_link *links, int64_t *claimed, int64_t row, ${name}_total start) {
     ${name}_tile tile;
-    for (int64_t index = gpuc_claim_tile(claimed), next = index; index * ${name}_span < args.space.width; index = next, next = gpuc_claim_tile(claimed)) {
+    for (int64_t index = gpuc_claim_tile(claimed), next = index; index * ${name}_span < args.space.width;) {
         const int64_t from = index * ${name}_span;
         const int count = (int)gpuc_min_i64(args.space.width - from, ${name}_span);
         links[index].own = ${name}_gather(args, &tile, row, from, count, next * ${name}_span);
         gpuc_reach(&links[index].progress, GPUC_OWN);
-        if (next == index)
-            next = gpuc_claim_tile(claimed);
+        const int64_t later = gpuc_claim_tile(claimed);
+        const bool first = next == index;
         const ${name}_total before = ${name}_before(args, links, row, index, start);
         links[index].through = ${name}_merge(&args, before, links[index].own);
         gpuc_reach(&links[index].progress, GPUC_THROUGH);
-        ${name}_spread(args, &tile, row, from, count, before, next * ${name}_span);
+        index = first ? later : next;
+        ${name}_spread(args, &tile, row, from, count, before, index * ${name}_span);
+        next = first ? gpuc_claim_tile(claimed) : later;
     }
     gpuc_end_streams(gpuc_streams(args.space, ${stored_bytes}));
 }

@@ -8,7 +8,8 @@ GPUC_INLINE void ${name}_emit(const ${name}_args *self, int64_t row, int64_t col
     ${emitted}
 }
 
-/* Some elements of a row, each as the result of its own short run, and what precedes each run. */
+/* Some elements of a row, each as the result of its own short run, and what precedes each run.
+ * A whole strip is transposed, so that each run has one vector lane. */
 enum { ${name}_span = ${span} };
 typedef struct {
     ${name}_lanes strips[${name}_span / ${name}_strip];
@@ -26,29 +27,37 @@ GPUC_INLINE void ${name}_transpose(${name}_lanes *to, const ${name}_lanes *from,
     ${transposes}
 }
 
+/* Each step is a chain of dependent instructions, so it works on the strip before that of the next. */
 static ${name}_total ${name}_gather(${name}_args args, ${name}_tile *tile, int64_t row, int64_t from, int count, int64_t ahead) {
     const ${name}_args *const self = &args;
+    const int whole = count / ${name}_strip;
     ${name}_total folded = ${name}_widen(${name}_none()), *before = tile->before;
-    ${name}_lanes *strip = tile->strips;
-    for (; count >= ${name}_strip; from += ${name}_strip, count -= ${name}_strip, ahead += ${name}_strip / 2) {
-        ${name}_lanes along, across, runs; /* across, each run has one vector lane */
-        ${prefetch_gathered}
-        GPUC_EACH_LANE${long}(lane, ${name}_strip)
-            ${name}_put(&along, lane, ${name}_element(self, row, 0, from + lane));
-        ${name}_transpose(&across, &along, GPUC_RUNS, GPUC_RUN);
-        GPUC_EACH_LANE(run, GPUC_RUNS) {
-            ${name}_part running = ${name}_none();
-            GPUC_UNROLL
-            for (int64_t step = 0; step < GPUC_RUN; step++)
-                running = ${name}_take(self, &across, step * GPUC_RUNS + run, running, ${name}_get(&across, step * GPUC_RUNS + run));
-            ${name}_put(&runs, run, running);
-        }
-        ${name}_transpose(strip++, &across, GPUC_RUN, GPUC_RUNS);
-        for (int run = 0; run < GPUC_RUNS; run++) {
+    ${name}_lanes runs;
+    for (int i = 0; whole > 0 && i < whole + 2; i++) {
+        for (int run = 0; i >= 2 && run < GPUC_RUNS; run++) {
             *before++ = folded;
             folded = ${name}_merge(self, folded, ${name}_widen(${name}_get(&runs, run)));
         }
+        if (i >= 1 && i <= whole) {
+            ${name}_lanes *const across = &tile->strips[i - 1];
+            GPUC_EACH_LANE(run, GPUC_RUNS) {
+                ${name}_part running = ${name}_none();
+                GPUC_UNROLL
+                for (int64_t step = 0; step < GPUC_RUN; step++)
+                    running = ${name}_take(self, across, step * GPUC_RUNS + run, running, ${name}_get(across, step * GPUC_RUNS + run));
+                ${name}_put(&runs, run, running);
+            }
+        }
+        if (i < whole) {
+            ${name}_lanes along;
+            ${prefetch_gathered}
+            GPUC_EACH_LANE${long}(lane, ${name}_strip)
+                ${name}_put(&along, lane, ${name}_element(self, row, 0, from + lane));
+            ${name}_transpose(&tile->strips[i], &along, GPUC_RUNS, GPUC_RUN);
+            from += ${name}_strip, count -= ${name}_strip, ahead += ${name}_strip / 2;
+        }
     }
+    ${name}_lanes *const strip = &tile->strips[whole];
     ${compute_first}
     for (int first = 0; first < count; first += GPUC_RUN) {
         ${name}_part running = ${name}_none();
@@ -60,30 +69,51 @@ static ${name}_total ${name}_gather(${name}_args args, ${name}_tile *tile, int64
     return folded;
 }
 
-/* Gives a block's results. `start` is its place in the tile. */
-GPUC_INLINE void ${name}_block(const ${name}_args *self, const ${name}_tile *tile, int64_t row, int64_t col, size_t start, int count, ${name}_total carry, bool streams) {
-    const ${name}_lanes *const strip = &tile->strips[start / ${name}_strip];
+/* Gives the results of `count` elements of a strip, from its lane `first`. */
+GPUC_INLINE void ${name}_block(const ${name}_args *self, const ${name}_lanes *along, int64_t row, int64_t col, int64_t first, int count, bool streams) {
     ${aim}
-    for (int first = 0; first < count; first += GPUC_RUN) {
-        const ${name}_part before = ${name}_narrow(${name}_merge(self, carry, tile->before[(start + first) / GPUC_RUN]));
-        GPUC_EACH_LANE(step, gpuc_min_i32(count - first, GPUC_RUN)) {
-            const int64_t lane = (int64_t)first + step;
-            ${name}_emit(self, row, col + lane, ${name}_combine(self, before, ${name}_get(strip, (int64_t)(start % ${name}_strip) + lane))${passed_outs});
-        }
-    }
+    GPUC_EACH_LANE(lane, count)
+        ${name}_emit(self, row, col + lane, ${name}_get(along, first + lane)${passed_outs});
     ${flush}
+}
+
+GPUC_INLINE void ${name}_starts(const ${name}_args *self, ${name}_lanes *starts, ${name}_total carry, const ${name}_total *before) {
+    GPUC_EACH_LANE(run, GPUC_RUNS)
+        ${name}_put(starts, run, ${name}_narrow(${name}_merge(self, carry, before[run])));
 }
 
 static void ${name}_spread(${name}_args args, const ${name}_tile *tile, int64_t row, int64_t from, int length, ${name}_total carry, int64_t ahead) {
     const ${name}_args *const self = &args;
     const bool streams = gpuc_streams(args.space, ${stored_bytes});
+    const ${name}_lanes *strip = tile->strips;
+    const ${name}_total *before = tile->before;
+    ${name}_lanes starts, across, along;
     int start = 0;
-    for (; length - start >= GPUC_BLOCK; start += GPUC_BLOCK) {
-        ${prefetch_spread}
-        ${name}_block(self, tile, row, from + start, start, GPUC_BLOCK, carry, streams);
+    if (length >= ${name}_strip)
+        ${name}_starts(self, &starts, carry, before);
+    for (; length - start >= ${name}_strip; strip++) {
+        GPUC_EACH_LANE(run, GPUC_RUNS) {
+            GPUC_UNROLL
+            for (int64_t step = 0; step < GPUC_RUN; step++)
+                ${name}_put(&across, step * GPUC_RUNS + run, ${name}_combine(self, ${name}_get(&starts, run), ${name}_get(strip, step * GPUC_RUNS + run)));
+        }
+        before += GPUC_RUNS;
+        if (length - start >= 2 * ${name}_strip) /* early, as lanes that were stored singly load slowly */
+            ${name}_starts(self, &starts, carry, before);
+        ${name}_transpose(&along, &across, GPUC_RUN, GPUC_RUNS);
+        GPUC_UNROLL
+        for (int first = 0; first < ${name}_strip; first += GPUC_BLOCK, start += GPUC_BLOCK) {
+            ${prefetch_spread}
+            ${name}_block(self, &along, row, from + start, first, GPUC_BLOCK, streams);
+        }
+    }
+    for (int first = 0; first < length - start; first += GPUC_RUN) {
+        const ${name}_part left = ${name}_narrow(${name}_merge(self, carry, *before++));
+        GPUC_EACH_LANE(step, gpuc_min_i32(length - start - first, GPUC_RUN))
+            ${name}_put(&along, (int64_t)first + step, ${name}_combine(self, left, ${name}_get(strip, (int64_t)first + step)));
     }
     if (start < length)
-        ${name}_block(self, tile, row, from + start, start, length - start, carry, streams);
+        ${name}_block(self, &along, row, from + start, 0, length - start, streams);
 }
 
 ${relay}
