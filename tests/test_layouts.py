@@ -184,3 +184,44 @@ def test_lanes_that_end_their_loops_keep_their_results():
         first = (250 + turns) * 2 + turns % 2
         np.testing.assert_array_equal(got("first"), first)
         np.testing.assert_array_equal(got("stop"), first[::-1] % 9)
+
+
+def test_places_of_extremes_in_late_tasks():
+    source = """input x: f32[m, n]
+output along = argmax(x, axis=1)
+output across = argmax(x, axis=0)
+let (_, first) = zip(x[0], arange(n)).reduce((0, -1),
+  |(a, i), (b, j)| if b > a { (b, j) } else { (a, i) })
+output first
+"""
+    for shape in [(3, 200001), (200001, 3), (20001, 40)]:
+        for count in [0, 1, 9]:
+            x = np.full(shape, -np.inf, np.float32)
+            x.flat[np.random.default_rng(count).integers(0, x.size, count)] = 1
+            got = saved(source, x=x)
+            np.testing.assert_array_equal(got("along"), x.argmax(axis=1))
+            np.testing.assert_array_equal(got("across"), x.argmax(axis=0))
+            assert got("first") == (x[0].argmax() if x[0].max() > 0 else -1)
+
+
+def test_places_beyond_32_bits():
+    source = "input n: i64\noutput place = argmax(tabulate(n, |i| f32(i >= n - 3)))\n"
+    write("far.arr", source)
+    assert outputs("far.arr", f"n={2**32 + 9}", "--device", "cpu")["place"] == 2**32 + 6
+
+
+def test_points_of_whole_vectors_at_every_count():
+    source = """input points: f32[n, 16]
+input wide: f64[n, 8]
+input centres: f32[k, 16]
+output label = tabulate(n, |i| argmin(sum((centres - points[i]) ** 2, axis=1)))
+output best = tabulate(n, |i| max(sum(centres[:, :8] * wide[i], axis=1) * points[i, 3]))
+"""
+    for n in [1, 7, 8, 31, 32, 45, 1000]:
+        points, centres = np.split(np.random.default_rng(n).integers(-9, 9, (n + 5, 16)), [n])
+        wide = np.float64(points[:, 8:])
+        got = saved(source, points=np.float32(points), wide=wide, centres=np.float32(centres))
+        distances = ((points[:, None] - centres) ** 2).sum(axis=2)
+        np.testing.assert_array_equal(got("label"), distances.argmin(axis=1))
+        best = (wide @ centres[:, :8].T * points[:, 3:4]).max(axis=1)
+        np.testing.assert_array_equal(got("best"), best)

@@ -2,6 +2,7 @@
 #ifndef GPUC_CPU_MEMORY_H
 #define GPUC_CPU_MEMORY_H
 
+#include "gpuc_cpu_shuffle.h"
 #include "gpuc_cpu_tiling.h"
 
 /* Starts memory on its way to the cache. The address need not be valid. */
@@ -18,6 +19,19 @@ GPUC_INLINE void gpuc_prefetch(const void *array, int64_t offset, int64_t count,
 GPUC_INLINE int64_t gpuc_share_ahead(int64_t width, int earlier, int64_t done, unsigned all) {
     return gpuc_max_i64(GPUC_GROUP - width, 0) +
            (int64_t)((uint64_t)(earlier * width + done) / all);
+}
+
+/* Turns `count` records of `length` elements into as many lanes, of the `strip` that each element
+ * has. Spare lanes of a narrow strip repeat the first record. */
+GPUC_INLINE void gpuc_hold_records(void *lanes, int strip, const void *records, int count,
+                                   int length, int size) {
+    const int whole = count & -GPUC_SQUARE;
+    gpuc_prefetch(records, (int64_t)2 * GPUC_LANES * length, (int64_t)GPUC_LANES * length, size);
+    gpuc_transpose(lanes, strip, records, length, whole, length, size);
+    for (int64_t lane = whole; lane < gpuc_max_i32(count, GPUC_LANES); lane++)
+        for (int64_t k = 0; k < length; k++)
+            memcpy((char *)lanes + (k * strip + lane) * size,
+                   (const char *)records + ((lane < count ? lane : 0) * length + k) * size, size);
 }
 
 /* A streaming store need not read what it overwrites. */

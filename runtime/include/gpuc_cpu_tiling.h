@@ -63,11 +63,17 @@ static inline gpuc_tiling gpuc_tile(gpuc_extents extents, int64_t units, int64_t
     return tiling;
 }
 
+/* At least `wanted`, and enough that a place within a piece fits in 32 bits. */
+static inline int64_t gpuc_enough_tasks(int64_t units, int64_t count, int64_t wanted) {
+    return gpuc_max_i64(gpuc_area_i64(units, gpuc_pieces(count, GPUC_LONGEST_PIECE)), wanted);
+}
+
 static inline gpuc_tiling gpuc_tile_rows(gpuc_extents extents, int work, bool follows) {
+    const int64_t count = gpuc_area_i64(extents.lines, extents.width);
+    const int wanted = follows && extents.rows >= GPUC_ENOUGH_ROWS ? 1 : GPUC_MOST_TASKS;
     gpuc_tiling tiling =
-        gpuc_tile(extents, extents.rows, gpuc_area_i64(extents.lines, extents.width), work,
-                  (int64_t)GPUC_LANES * GPUC_DEPTH,
-                  follows && extents.rows >= GPUC_ENOUGH_ROWS ? 1 : GPUC_MOST_TASKS);
+        gpuc_tile(extents, extents.rows, count, work, (int64_t)GPUC_LANES * GPUC_DEPTH,
+                  gpuc_enough_tasks(extents.rows, count, wanted));
     tiling.whole_rows = tiling.splits == 1;
     if (tiling.whole_rows && extents.rows > 1) {
         const int64_t cached = gpuc_max_i64(GPUC_GROUP / gpuc_max_i64(tiling.count, 1), 1);
@@ -82,9 +88,10 @@ static inline gpuc_tiling gpuc_tile_rows(gpuc_extents extents, int work, bool fo
 static inline gpuc_tiling gpuc_tile_columns(gpuc_extents extents, int strip, int work) {
     const int64_t strips = gpuc_pieces(extents.width, strip);
     const int64_t line = gpuc_max_i64(gpuc_min_i64(extents.width, strip), 1) * work;
+    const int64_t units = gpuc_area_i64(extents.rows, strips);
     gpuc_tiling tiling =
-        gpuc_tile(extents, gpuc_area_i64(extents.rows, strips), extents.lines,
-                  gpuc_min_i64(line, GPUC_GRAIN / GPUC_LEAST_LINES), GPUC_DEPTH, GPUC_MOST_STRIPS);
+        gpuc_tile(extents, units, extents.lines, gpuc_min_i64(line, GPUC_GRAIN / GPUC_LEAST_LINES),
+                  GPUC_DEPTH, gpuc_enough_tasks(units, extents.lines, GPUC_MOST_STRIPS));
     tiling.parallel = tiling.tasks > 1 && gpuc_is_worth_threads(extents, work);
     tiling.strip = strip;
     tiling.strips = strips;

@@ -12,8 +12,9 @@
 
 enum {
     /* Tasks. */
-    GPUC_GRAIN = 1 << 16,     /* the least work that is worth one */
-    GPUC_MOST_TASKS = 2048,   /* into which rows are split */
+    GPUC_GRAIN = 1 << 16,         /* the least work that is worth one */
+    GPUC_MOST_TASKS = 2048,       /* into which rows are split */
+    GPUC_LONGEST_PIECE = 1 << 30, /* of what is reduced */
     GPUC_PORTIONS = 16,       /* in which a thread takes its tasks, if they have much arithmetic */
     GPUC_GROUP = 2048,        /* elements of whole rows that go through each pass together */
     GPUC_SHORT_ROWS = 1024,   /* that one takes, if they lie across the lanes */

@@ -18,7 +18,8 @@ void accumulator_lay_out(KernelBuilder *builder) {
         builder->folding = true;
         Fold *fold = ARENA_NEW(graph->arena, Fold, 1);
         *fold = (Fold){item, ARENA_NEW(graph->arena, const char *, item->width), slot,
-                       .identities = item_identities(graph, item)};
+                       .identities = item_identities(graph, item),
+                       .near = ARENA_NEW(graph->arena, bool, item->width)};
         slot += item->width;
         builder->joins &= fold->identities != NULL;
         for (int k = 0; k < item->width; k++)
@@ -100,11 +101,12 @@ enum {
 };
 
 static void add_field(const KernelBuilder *builder, GString **holes, const char *field,
-                      const char *type, const char *none, const WideSum *wide) {
+                      const char *type, const char *total_type, const char *none,
+                      const WideSum *wide) {
     Arena *arena = builder->emitter->arena;
     const char *narrow = arena_printf(arena, "item.%s", field);
     g_string_append_printf(holes[PART], "%s %s;\n", type, field);
-    g_string_append_printf(holes[TOTAL], "%s %s;\n", wide ? wide->type : type, field);
+    g_string_append_printf(holes[TOTAL], "%s %s;\n", total_type, field);
     g_string_append_printf(holes[NONE], "item.%s = %s;\n", field, none);
     g_string_append_printf(holes[WIDEN], "folded.%s = %s;\n", field,
                            wide ? arena_printf(arena, wide->widen, narrow) : narrow);
@@ -126,7 +128,7 @@ static void add_field(const KernelBuilder *builder, GString **holes, const char 
 static void add_found(const KernelBuilder *builder, GString **holes, const Fold *fold) {
     const gsize lengths[] = {holes[NARROW]->len, holes[LANES]->len, holes[GET]->len,
                              holes[PUT]->len, holes[TRANSPOSES]->len};
-    add_field(builder, holes, fold->found, "int32_t", "false", NULL);
+    add_field(builder, holes, fold->found, "int32_t", "int32_t", "false", NULL);
     g_string_append_printf(g_string_truncate(holes[NARROW], lengths[0]), "item.%s = true;\n",
                            fold->found);
     if (fold->item->kind != ITEM_SCAN || fold->item->reduce->exclusive)
@@ -140,9 +142,12 @@ static void add_found(const KernelBuilder *builder, GString **holes, const Fold 
 
 static void add_fold(KernelBuilder *builder, const Fold *fold, GString **holes) {
     Arena *arena = builder->emitter->arena;
-    for (int i = 0; i < fold->item->width; i++)
-        add_field(builder, holes, fold->fields[i], c_type(fold->item->values[i]->type),
+    for (int i = 0; i < fold->item->width; i++) {
+        const char *type = c_type(fold->item->values[i]->type);
+        add_field(builder, holes, fold->fields[i], fold->near[i] ? "int32_t" : type,
+                  fold->wide ? fold->wide->type : type,
                   fold->identities ? constant_text(arena, fold->identities[i]) : "0", fold->wide);
+    }
     if (fold->found)
         add_found(builder, holes, fold);
     const gsize start = holes[COMBINE]->len;
@@ -166,11 +171,13 @@ void accumulator_define(KernelBuilder *builder) {
     for (int i = 0; i < HOLE_COUNT; i++)
         holes[i] = arena_text(builder->emitter->arena);
     for (guint i = 0; i < builder->folds->len; i++) {
-        add_fold(builder, builder->folds->pdata[i], holes);
-        wide |= ((Fold *)builder->folds->pdata[i])->wide != NULL;
+        const Fold *fold = builder->folds->pdata[i];
+        add_fold(builder, fold, holes);
+        for (int k = 0; k < fold->item->width; k++)
+            wide |= fold->wide || fold->near[k];
     }
     if (builder->folds->len == 0)
-        add_field(builder, holes, "unused", "char", "0", NULL);
+        add_field(builder, holes, "unused", "char", "char", "0", NULL);
     for (int i = 0; i < HOLE_COUNT; i++)
         holes_set(builder->holes, names[i], holes[i]->str);
     const StageKind kind = builder->stage->space.kind;

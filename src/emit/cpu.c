@@ -123,6 +123,7 @@ const char *build_for_cpu(KernelBuilder *builder) {
         fill_call(builder);
         return NULL;
     }
+    narrow_places(builder);
     const bool holds = fill_elements(builder);
     fill_call(builder);
     fill_prefetches(builder);

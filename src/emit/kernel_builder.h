@@ -12,6 +12,7 @@ typedef struct {
     Node **identities;   /* NULL if they are not known */
     const char *found;   /* then, the field that says whether any element has been taken in */
     const WideSum *wide; /* for a sum of floats */
+    bool *near;          /* for each field, whether it is a place that a Part has in 32 bits */
 } Fold;
 
 /* A value that one pass leaves for the next, and the result in whose place it can lie. */
@@ -63,6 +64,8 @@ Node **accumulator_results(const Fold *fold, Code *code, int *slot);
 
 /* ---- An element that joins the Part so far (join.c) ---- */
 
+/* Whether field `which`, to which this element goes, notes where a picked element was. */
+bool notes_place(const KernelBuilder *builder, const Fold *fold, int which, const Node *element);
 /* The values of the fold's fields once these elements have joined `left`. */
 Node **joined_values(const KernelBuilder *builder, const Fold *fold, Node *const *elements,
                      Code *code);
@@ -129,6 +132,13 @@ void fill_prefetches(KernelBuilder *builder);
  * bytes for each element (compress.c). */
 int compress_reads(KernelBuilder *builder, Code *emitted);
 
+/* ---- Places in 32 bits, on the CPU (places.c) ---- */
+
+/* Sets each fold's `near`, and fills the holes `set_origin` and `shift_places`. */
+void narrow_places(KernelBuilder *builder);
+/* An element's own place, as such a field has it. */
+Node *near_place(const KernelBuilder *builder, Code *code);
+
 /* ---- Values held for each CPU lane (lanes.c) ---- */
 
 enum { MOST_HELD = 32 };
@@ -148,7 +158,7 @@ void held_define(const Held *held);
 void bind_held(Code *code, const Node *node, const char *field);
 
 /* Each fills the hole `held` and binds the values in `element`, unless there is nothing to hold.
- * The first is in lock_step.c. The second returns the bytes that a lane takes. */
+ * The first is in lock_step.c. The second, in per_column.c, returns the bytes that a lane takes. */
 bool run_in_lock_step(KernelBuilder *builder, Code *element);
 int hold_per_column(KernelBuilder *builder, Code *element);
 

@@ -7,7 +7,7 @@ static const char reserved[] =
     "step finish none combine widen merge narrow start emit keep position offset offsets before "
     "space memo memo_start cut partials shared running next held streams count first from "
     "kept length tile carry end passes batch stride resident rows_read_alike folds follows "
-    "exclusive update bins target get put count_of strip width";
+    "exclusive update bins target get put count_of strip width along origin";
 
 static const char *reference(const Members *members, const char *name) {
     const bool cuda = members->emitter->target == TARGET_CUDA;
@@ -109,6 +109,10 @@ void member_memo(Members *members, const Buffer *buffer) {
     add(members, type, "memo",
         arena_printf(arena, "(%s)gpuc_data(%s)", type, members->emitter->buffers[buffer->number]));
     add(members, "int64_t", "memo_start", "0");
+}
+
+void member_origin(Members *members) {
+    add(members, "int64_t", "origin", NULL);
 }
 
 const char *member_scalar(Members *members, const char *name) {

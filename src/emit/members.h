@@ -29,6 +29,8 @@ const char *member_divisor(Members *members, Node *size);
 const char *member_array(Members *members, const Buffer *buffer, bool written);
 /* Adds `memo`, which starts out as the elements of `buffer`, and `memo_start`. */
 void member_memo(Members *members, const Buffer *buffer);
+/* Adds `origin`, which is 0 until a task sets it. */
+void member_origin(Members *members);
 /* A member of the call's scalars, on the device. */
 const char *member_scalar(Members *members, const char *name);
 

@@ -101,6 +101,7 @@ enum {
     AXIS_COUNT,
     SLOT_POSITION = GPUC_MAX_RANK, /* how many elements a filter has kept before this one */
     SLOT_REACH,                    /* see Stage.inside */
+    SLOT_PLACE,                    /* of a reduced element, counted from its task's origin */
     SLOT_FIELDS                    /* from here, the fields of the accumulator */
 };
 

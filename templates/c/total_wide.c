@@ -1,4 +1,4 @@
-/* What many come to. Sums of floats are carried in more bits. */
+/* What many come to. Sums of floats, and places, are carried in more bits. */
 typedef struct {
     ${total_fields}
 } ${name}_total;

@@ -6,6 +6,7 @@ ${narrow_strip}
 GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_t task, ${name}_total *parts) {
     const ${name}_args *const self = &args;
     const gpuc_strip strip = gpuc_task_strip(tiling, task);
+    ${set_origin}
     ${name}_total totals[${name}_strip] GPUC_ALIGNED;
     ${name}_lanes lanes;
     ${hold_columns}
@@ -32,6 +33,7 @@ GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_
             totals[lane] = ${name}_merge(self, totals[lane], ${name}_widen(${name}_get(&lanes, lane)));
     } while (line < strip.to);
     if (tiling->splits > 1) {
+        ${shift_places}
         memcpy(&parts[(strip.split * args.space.rows + strip.row) * args.space.width + strip.col], totals, strip.width * sizeof *totals);
         return;
     }

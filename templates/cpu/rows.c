@@ -18,11 +18,13 @@ ${whole_row}
 
 GPUC_TASK void ${name}_task(${name}_args args, const gpuc_tiling *tiling, int64_t task, ${name}_total *parts) {
     const gpuc_group group = gpuc_task_group(tiling, task);
+    ${set_origin}
     ${together}
     ${name}_total totals[GPUC_DEPTH];
     for (int lane = 0; lane < GPUC_DEPTH && lane < group.rows; lane++)
         totals[lane] = ${name}_piece(&args, group.row + lane, gpuc_first_span(tiling, task));
     if (tiling->splits > 1) {
+        ${shift_places}
         parts[task] = totals[0];
         return;
     }

@@ -39,7 +39,7 @@ GPUC_INLINE centre_1_reduce_part centre_1_reduce_combine(const centre_1_reduce_a
     return both;
 }
 
-/* What many come to. Sums of floats are carried in more bits. */
+/* What many come to. Sums of floats, and places, are carried in more bits. */
 typedef struct {
     double value;
 } centre_1_reduce_total;

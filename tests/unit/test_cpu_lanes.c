@@ -1,6 +1,7 @@
 /* Checks the CPU's operations on whole vectors against plain loops. */
 #include "gpuc_cpu_batch.h"
 #include "gpuc_cpu_shuffle.h"
+#include "gpuc_cpu_tiling.h"
 #include "unit.h"
 
 static uint8_t byte_at(int place) {
@@ -79,5 +80,17 @@ START_TEST(batches_of_random_words_equal_single_ones) {
 }
 END_TEST
 
-UNIT_MAIN("CPU lanes", transposes_move_each_element_and_no_more,
+START_TEST(no_piece_has_places_beyond_32_bits) {
+    const int64_t many = 5000, length = (INT64_C(1) << 33) + 1;
+    const gpuc_tiling tilings[] = {gpuc_tile_rows((gpuc_extents){many, 1, length}, 1, false),
+                                   gpuc_tile_rows((gpuc_extents){many, 1, length}, 1, true),
+                                   gpuc_tile_columns((gpuc_extents){many, length, 3}, 128, 1)};
+    for (int i = 0; i < 3; i++) {
+        ck_assert_int_lt(tilings[i].piece, INT32_MAX);
+        ck_assert_int_ge(tilings[i].piece * tilings[i].splits, length);
+    }
+}
+END_TEST
+
+UNIT_MAIN("CPU lanes", no_piece_has_places_beyond_32_bits, transposes_move_each_element_and_no_more,
           every_pattern_of_flags_is_compressed, batches_of_random_words_equal_single_ones)

@@ -1,0 +1,3 @@
+for (int lane = 0; lane < ${split_totals}; lane++) {
+    ${shifts}
+}
