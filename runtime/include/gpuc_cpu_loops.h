@@ -57,6 +57,10 @@
     for (uint8_t gpuc_marks[GPUC_WIDEST_STRIP], gpuc_once = !gpuc_keep(gpuc_marks); gpuc_once;     \
          gpuc_once = gpuc_keep(gpuc_marks))                                                        \
     GPUC_EACH_LANE(lane, count) if ((gpuc_marks[lane]++), true)
+
+/* The same for bytes that lie three apart. Shuffles separate them cheaply only within 16 bytes. */
+#define GPUC_EACH_LANE_BY_SIXTEEN(lane, count)                                                     \
+    GPUC_OMP(simd simdlen(16)) for (int lane = 0; lane < (count); lane++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 /* gcc gathers lanes at a stride that it does not know, but gives up at a large one that it does. */

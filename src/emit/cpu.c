@@ -1,5 +1,6 @@
 /* A stage for the CPU: OpenMP threads over pieces, and vector lanes within them. */
 #include "emit/kernel_builder.h"
+#include "graph/index.h"
 
 #include <string.h>
 
@@ -115,6 +116,21 @@ static void fill_call(KernelBuilder *builder) {
                            code_definition(host, sweeps->left)));
 }
 
+/* As of colour pixels. */
+static bool reads_triples_of_bytes(const KernelBuilder *builder) {
+    Graph *graph = builder->emitter->graph;
+    Node *col = graph_variable(graph, GPUC_I64, 0, AXIS_COLUMN);
+    Node *triple = index_multiply(graph, graph_i64(graph, 3), col);
+    const GPtrArray *nodes = element_nodes(graph, builder->stage);
+    for (guint i = 0; i < nodes->len; i++) {
+        const Node *read = nodes->pdata[i];
+        if (read->kind == NODE_FETCH && gpuc_type_size(read->type) == 1 &&
+            !node_uses(graph, index_subtract(graph, read->args[0], triple), col))
+            return true;
+    }
+    return false;
+}
+
 const char *build_for_cpu(KernelBuilder *builder) {
     Holes *holes = builder->holes;
     const StageKind kind = builder->stage->space.kind;
@@ -127,7 +143,10 @@ const char *build_for_cpu(KernelBuilder *builder) {
     const bool holds = fill_elements(builder);
     fill_call(builder);
     fill_prefetches(builder);
-    holes_set(holes, "long", builder->work >= LONG_WORK && !uneven ? "_INTERLEAVED" : "");
+    holes_set(holes, "long",
+              reads_triples_of_bytes(builder)         ? "_BY_SIXTEEN"
+              : builder->work >= LONG_WORK && !uneven ? "_INTERLEAVED"
+                                                      : "");
     fill_passes(builder, !holds && !uneven);
     if (!builder->folding) {
         fill_from(builder, "take_block", builder->batched ? "take_batch" : "take_block");

@@ -145,9 +145,9 @@ bool fill_elements(KernelBuilder *builder) {
     fill_if(builder, holds && !columns, "run_loops");
     fill_batches(builder, targets);
     holes_set(holes, "block",
-              holds              ? "GPUC_LANES"
-              : builder->batched ? "GPUC_BATCH"
-                                 : "GPUC_BLOCK");
+              holds                                           ? "GPUC_LANES"
+              : builder->batched || builder->stored_bytes < 4 ? "GPUC_BATCH"
+                                                              : "GPUC_BLOCK");
     fill_borders(builder);
     return holds;
 }

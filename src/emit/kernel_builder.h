@@ -39,6 +39,7 @@ typedef struct KernelBuilder {
     bool takes_short_rows; /* on the CPU, it can lay its lanes across them */
     bool batched;          /* on the CPU, it calls some operators for many elements at once */
     bool bare;             /* on the CPU, it does little but read one array */
+    size_t stored_bytes;   /* on the CPU, for each element */
     int work;              /* for each element */
 } KernelBuilder;
 

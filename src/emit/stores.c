@@ -82,6 +82,7 @@ GHashTable *stage_stores(KernelBuilder *builder, bool after_scan) {
     holes_set(builder->holes, "aim_across", stores.across->root->text->str);
     const size_t width = TILE_ROW_BYTES / MAX(stores.bytes, 4) / NARROWEST_TILE * NARROWEST_TILE;
     holes_set(builder->holes, "tile_width", arena_printf(arena, "%zu", MAX(width, NARROWEST_TILE)));
+    builder->stored_bytes = stores.bytes;
     holes_set(builder->holes, "stored_bytes", arena_printf(arena, "%zu", stores.bytes));
     return targets;
 }
