@@ -30,10 +30,11 @@ enum {
     GPUC_ROUNDS = 8,              /* of those; with more, a sum would stray by over 1e-6 */
     GPUC_TREE = 512,              /* neighbours that are combined in pairs, where order matters */
     GPUC_SHORT = GPUC_DEPTH * GPUC_VECTOR, /* the longest row that takes only one vector of them */
-    GPUC_SHORTEST = 16,                    /* rows shorter than this lie across the lanes, */
-    GPUC_ACROSS = 128,                     /* so many at a time */
-    GPUC_NARROW = 8,                       /* with fewer columns, lanes lie along the lines */
-    GPUC_WIDEST_STRIP = 2048,              /* the emitter's limit too */
+    GPUC_ABREAST = GPUC_LANES / GPUC_VECTOR, /* of those, side by side */
+    GPUC_SHORTEST = 16,                      /* rows shorter than this lie across the lanes, */
+    GPUC_ACROSS = 128,                       /* so many at a time */
+    GPUC_NARROW = 8,                         /* with fewer columns, lanes lie along the lines */
+    GPUC_WIDEST_STRIP = 2048,                /* the emitter's limit too */
     GPUC_BATCH = 128, /* the most elements that an operator is called for at once */
     GPUC_TURNS = 4,   /* of loops in lock step, between tests for their end */
 

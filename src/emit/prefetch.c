@@ -65,7 +65,8 @@ static void fill_tiles(KernelBuilder *builder, bool any) {
 static void fill_short_rows(KernelBuilder *builder, bool any) {
     const bool alone = any && builder->passes == 1, second = any && builder->pass == 1;
     fill_call(builder, any && builder->pass < 2, "prefetch_short",
-              second ? "row + lane + GPUC_DEPTH, 0, 0, width" : "row + lane, 0, GPUC_AHEAD, width");
+              second ? "row + lane + GPUC_DEPTH, 0, 0, width"
+                     : "row + lane + GPUC_ABREAST, 0, GPUC_AHEAD, width");
     fill_call(builder, alone || second, "prefetch_rows",
               "row + 2 * GPUC_ACROSS, 0, col * count, count");
     fill_call(builder, second, "prefetch_line",
