@@ -47,6 +47,11 @@ static inline int64_t gpuc_portion(const gpuc_tiling *tiling) {
     return gpuc_max_i64(tiling->tasks / gpuc_most_threads() / GPUC_PORTIONS, tiling->chunk);
 }
 
+/* The same for tasks of short rows. */
+static inline int64_t gpuc_short_portion(gpuc_extents extents) {
+    return gpuc_max_i64(extents.rows / GPUC_SHORT_ROWS / gpuc_most_threads() / GPUC_PORTIONS, 1);
+}
+
 /* Cuts `count` steps, each of `work`, for each of `units`, into pieces of whole `granules`. */
 static inline gpuc_tiling gpuc_tile(gpuc_extents extents, int64_t units, int64_t count,
                                     int64_t work, int64_t granule, int64_t most_tasks) {

@@ -17,7 +17,8 @@ static void fill_other_axis(KernelBuilder *builder, bool can) {
         along &= !pass->ordered && has_tree(pass);
     holes_set(builder->holes, "longest", along ? "GPUC_SHORT" : "GPUC_SHORTEST - 1");
     holes_set(builder->holes, "across", along ? "GPUC_ACROSS" : "GPUC_LANES");
-    holes_set(builder->holes, "rows_together", builder->work <= LITTLE_WORK ? "GPUC_ABREAST" : "1");
+    holes_set(builder->holes, "rows_together",
+              builder->work < 2 * HEAVY_WORK ? "GPUC_ABREAST" : "1");
     fill_if(builder, along, "along");
     fill_if(builder, along, "if_along");
     const char *template = builder->folding ? "short_folds" : "short_maps";
@@ -43,6 +44,8 @@ static void fill_passes(KernelBuilder *builder, bool plain) {
               builder->work >= WORK_OF_A_LOOP ? "dynamic, tiling.chunk"
               : work >= HEAVY_WORK            ? "dynamic, gpuc_portion(&tiling)"
                                               : "static");
+    holes_set(holes, "short_schedule",
+              work >= HEAVY_WORK ? "dynamic, gpuc_short_portion(args.space)" : "static");
     holes_set(holes, "follows", before ? "true" : "false");
     holes_set(holes, "row_before",
               before ? arena_printf(arena, "%s_rows(args.before, row, count);", before) : "");
