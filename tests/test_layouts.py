@@ -32,8 +32,9 @@ def test_fast_math_stays_close(device):
     np.testing.assert_allclose(got, np.exp(-x) * x + np.log(x) / 3 + np.sqrt(x) * np.sin(x), 1e-5)
 
 
-def test_only_fast_math_divides_by_a_reciprocal():
-    """In f32, 5 * (1 / 3) rounds differently from 5 / 3."""
+def test_only_fast_math_divides_by_a_reciprocal(monkeypatch):
+    """In f32, 5 * (1 / 3) rounds differently from 5 / 3. Only gcc makes the change."""
+    monkeypatch.setenv("CC", "gcc")
     write("third.arr", "input x: f32[n]\noutput y = x / 3\n")
     exact, rough = np.float32(5) / np.float32(3), np.float32(5) * (np.float32(1) / np.float32(3))
     assert exact != rough
