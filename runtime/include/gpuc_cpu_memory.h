@@ -21,6 +21,12 @@ GPUC_INLINE int64_t gpuc_share_ahead(int64_t width, int earlier, int64_t done, u
            (int64_t)((uint64_t)(earlier * width + done) / all);
 }
 
+/* How far a pass down columns prefetches, after one over rows. The latter asks for the next group
+ * itself, if the rows are short. */
+GPUC_INLINE int gpuc_lines_ahead(int64_t width) {
+    return width <= GPUC_SHORT ? 2 * GPUC_DEPTH : GPUC_DEPTH;
+}
+
 /* Turns `count` records of `length` elements into as many lanes, of the `strip` that each element
  * has. Spare lanes of a narrow strip repeat the first record. */
 GPUC_INLINE void gpuc_hold_records(void *lanes, int strip, const void *records, int count,

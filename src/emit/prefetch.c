@@ -60,17 +60,18 @@ static void fill_tiles(KernelBuilder *builder, bool any) {
     fill_call(builder, any, "prefetch_tested", "row, 0, ahead + first, GPUC_BLOCK");
 }
 
-/* Over short rows, the first pass reaches ahead of itself and the second brings in the next ones.
- */
+/* Over short rows a single pass reaches ahead of itself. Of several, the first asks for the next
+ * group of rows and the second for the one after, so that memory is busy during both. */
 static void fill_short_rows(KernelBuilder *builder, bool any) {
     const bool alone = any && builder->passes == 1, second = any && builder->pass == 1;
     fill_call(builder, any && builder->pass < 2, "prefetch_short",
-              second ? "row + lane + GPUC_DEPTH, 0, 0, width"
-                     : "row + lane + GPUC_ABREAST, 0, GPUC_AHEAD, width");
+              alone    ? "row + lane + GPUC_ABREAST, 0, GPUC_AHEAD, width"
+              : second ? "row + lane + 2 * GPUC_DEPTH, 0, 0, width"
+                       : "row + lane + GPUC_DEPTH, 0, 0, width");
     fill_call(builder, alone || second, "prefetch_rows",
               "row + 2 * GPUC_ACROSS, 0, col * count, count");
     fill_call(builder, second, "prefetch_line",
-              "0, line + next + GPUC_DEPTH, strip.col, strip.width");
+              "0, line + next + gpuc_lines_ahead(self->space.width), strip.col, strip.width");
     fill_call(builder, alone, "prefetch_narrow",
               "strip.row, line + GPUC_LANES * GPUC_DEPTH, col * GPUC_LANES, GPUC_LANES");
 }
