@@ -77,6 +77,16 @@ def saved(source, device="cpu", **arrays):
     return lambda name: np.load(f"{name}.npy")
 
 
+def test_narrow_transposes_that_are_streamed():
+    """Over 24 MB of results, in rows that end within a cache line or fill less than two."""
+    source = "input a: i32[m, n]\noutput words = transpose(a)\noutput bytes = u8(transpose(a))\n"
+    for rows in [64, 67, 131]:
+        a = np.random.default_rng(rows).integers(0, 256, (rows, 5_300_000 // rows), dtype=np.int32)
+        got = saved(source, a=a)
+        np.testing.assert_array_equal(got("words"), a.T)
+        np.testing.assert_array_equal(got("bytes"), a.T)
+
+
 def test_operators_that_are_called_in_batches_nest_and_share():
     source = """input x: f64[m, n]
 let root = sqrt(x + 2)

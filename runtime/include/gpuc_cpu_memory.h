@@ -50,13 +50,17 @@ GPUC_INLINE void gpuc_hold_records(void *lanes, int strip, const void *records, 
 #endif
 
 /* `bytes` are stored for each element. */
-static inline bool gpuc_streams(gpuc_extents extents, int bytes) {
+static inline bool gpuc_streams_from(int least_width, gpuc_extents extents, int bytes) {
 #ifdef GPUC_STREAM_WIDTH
-    return extents.width >= GPUC_STREAMED_WIDTH &&
+    return extents.width >= least_width &&
            gpuc_area_i64(gpuc_volume(extents), bytes) > GPUC_STREAMED_BYTES;
 #else
     return false;
 #endif
+}
+
+static inline bool gpuc_streams(gpuc_extents extents, int bytes) {
+    return gpuc_streams_from(GPUC_STREAMED_WIDTH, extents, bytes);
 }
 
 static inline void gpuc_stream(void *place, const void *staged, size_t bytes) {

@@ -45,6 +45,7 @@ enum {
     GPUC_BLOCK = 64,                /* results that are streamed together; more stall the reads */
     GPUC_STREAMED_WIDTH = 256,      /* shorter lines would leave cache lines half written */
     GPUC_BORDERED_WIDTH = 384,      /* the same for a stencil, whose border is not streamed */
+    GPUC_TILED_WIDTH = 64,          /* and for a tile, whose stores have no reads to hide behind */
     GPUC_STREAMED_BYTES = 24 << 20, /* larger results would only empty the cache */
     GPUC_MEMO_BYTES = 64 << 10,     /* of values that one pass over a row leaves for the next */
     GPUC_TILE_ROWS = 128,           /* of a map that reads across its lines */

@@ -38,7 +38,7 @@ GPUC_TASK void ${name}_tile(${name}_args args, gpuc_tile_of_map tile, bool strea
 
 static void ${name}(gpuc_context *ctx, ${name}_args args) {
     ${call_prepare}
-    const bool streams = gpuc_streams(args.space, ${stored_bytes});
+    const bool streams = gpuc_streams_from(GPUC_TILED_WIDTH, args.space, ${stored_bytes});
     GPUC_EACH_TASK(task, gpuc_count_tiles(args.space, ${tile_width}), gpuc_is_worth_threads(args.space, ${work}), schedule(static),
                    ${name}_tile(args, gpuc_task_tile(args.space, ${tile_width}, task), streams));
 }
