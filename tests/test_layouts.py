@@ -54,12 +54,12 @@ def test_passes_over_rows_feed_columns_at_every_width(device):
 
 
 def test_passes_that_share_a_costly_value_at_every_width():
-    """The CPU notes it on the stack, or for short, long and split rows in the result."""
+    """The CPU notes it on the stack, for large results in scratch, or else in the result."""
     softmax = (
         "let e = exp(x - max(x, axis=-1, keepdims=true))\nlet s = sum(e, axis=-1, keepdims=true)"
     )
     write("soft.arr", f"input x: f32[m, n]\n{softmax}\noutput p = e / s\n")
-    for shape in [(3000, 5), (700, 100), (40, 5000), (40, 17000), (2, 300000)]:
+    for shape in [(3000, 5), (700, 100), (40, 5000), (40, 17000), (331, 20011), (2, 300000)]:
         x = np.random.default_rng(1).normal(size=shape).astype(np.float32)
         np.save("x.npy", x)
         gpuc("run", "soft.arr", "x=x.npy", "--device", "cpu", "--save", "p=p.npy")

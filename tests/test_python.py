@@ -63,6 +63,17 @@ def test_a_numpy_array_is_read_at_its_own_address(monkeypatch):
     assert wrapped.pop() == address(x[3:])
 
 
+def test_scratch_that_only_adds_speed_does_not_spend_a_budget(tmp_path):
+    """The budget holds the result, but not one more row."""
+    source = tmp_path / "shares.arr"
+    source.write_text(
+        "input x: f32[m, n]\nlet e = exp(x)\noutput p = e / sum(e, axis=1, keepdims=true)\n"
+    )
+    x = np.zeros((256, 1 << 15), np.float32)
+    shares = gpuc.load(source, device="cpu", budget=x.nbytes + x[0].nbytes // 2)
+    assert_same(shares(x), np.full_like(x, 2.0**-15))
+
+
 def test_neither_the_input_nor_the_result_is_copied():
     """A budget sees gpuc's copies, and tracemalloc NumPy's."""
     x = np.ones(1 << 22, np.float32)

@@ -55,6 +55,10 @@ void *gpuc_scratch(gpuc_context *ctx, size_t bytes) {
     return reserve(ctx, &ctx->place->scratch, bytes, false);
 }
 
+void *gpuc_spare_scratch(gpuc_context *ctx, size_t bytes) {
+    return ctx->budget == SIZE_MAX ? gpuc_scratch(ctx, bytes) : NULL;
+}
+
 void *gpuc_clear_scratch(gpuc_context *ctx, size_t bytes) {
     void *scratch = gpuc_scratch(ctx, bytes);
     return scratch && gpuc_fill(ctx, ctx->place, scratch, 0, bytes) ? scratch : NULL;

@@ -60,11 +60,7 @@ static inline bool gpuc_start_convolution(gpuc_context *ctx, gpuc_convolver *pla
 }
 
 static inline void *gpuc_own_tile(const gpuc_convolver *plan) {
-#ifdef _OPENMP
-    return plan->scratch + omp_get_thread_num() * plan->tile_bytes;
-#else
-    return plan->scratch;
-#endif
+    return plan->scratch + gpuc_own_thread() * plan->tile_bytes;
 }
 
 static inline gpuc_range gpuc_tile_pixels(const gpuc_convolver *plan, int64_t tile) {

@@ -42,6 +42,23 @@ static inline int gpuc_most_threads(void) {
 #endif
 }
 
+/* Only within a stage's own parallel region. */
+static inline int gpuc_own_thread(void) {
+#ifdef _OPENMP
+    return omp_get_thread_num();
+#else
+    return 0;
+#endif
+}
+
+/* Whether each thread should have room for a row's memo, which is too long for its stack. All that
+ * room is at most a tenth of the result. */
+static inline bool gpuc_wants_memo_rows(const gpuc_tiling *tiling, int size) {
+    return tiling->whole_rows && tiling->parallel && tiling->count > GPUC_MEMO_BYTES / size &&
+           tiling->count <= GPUC_MEMO_ROW_BYTES / size &&
+           tiling->extents.rows / 10 >= gpuc_most_threads();
+}
+
 /* How many tasks a thread takes at a time where work is even, but its core may be a slow one. */
 static inline int64_t gpuc_portion(const gpuc_tiling *tiling) {
     return gpuc_max_i64(tiling->tasks / gpuc_most_threads() / GPUC_PORTIONS, tiling->chunk);

@@ -48,6 +48,7 @@ enum {
     GPUC_TILED_WIDTH = 64,          /* and for a tile, whose stores have no reads to hide behind */
     GPUC_STREAMED_BYTES = 24 << 20, /* larger results would only empty the cache */
     GPUC_MEMO_BYTES = 64 << 10,     /* of values that one pass over a row leaves for the next */
+    GPUC_MEMO_ROW_BYTES = 4 << 20,  /* the same, off the stack; more would leave the cache */
     GPUC_TILE_ROWS = 128,           /* of a map that reads across its lines */
     GPUC_TILE_AHEAD = 8, /* columns; a power-of-two stride leaves the cache room for few */
     GPUC_TILE_PADDING = 16,

@@ -219,7 +219,10 @@ void gpuc_wait(gpuc_context *ctx, void *copy, size_t bytes);
 /* Device memory for one kernel's partial results, valid until the next request. */
 void *gpuc_scratch(gpuc_context *ctx, size_t bytes);
 
-/* The same, zeroed before the next kernel runs. */
+/* The same for a kernel that can do without it. Under a budget it is NULL, which is no failure. */
+void *gpuc_spare_scratch(gpuc_context *ctx, size_t bytes);
+
+/* Scratch that is zeroed before the next kernel runs. */
 void *gpuc_clear_scratch(gpuc_context *ctx, size_t bytes);
 
 /* GPUC_TICKETS device counters. They are 0 before a kernel, which must leave them so. */

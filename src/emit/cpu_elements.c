@@ -132,7 +132,7 @@ bool fill_elements(KernelBuilder *builder) {
     fill_strip(builder, code, held_bytes);
     const bool holds = held_bytes > 0 || (!builder->folding && run_in_lock_step(builder, code));
     if (builder->memo)
-        member_memo(builder->members, builder->memo->result->buffers[0]);
+        member_memo(builder->members, builder->memo->result->buffers[0], builder->last);
     memo_use(builder, code);
     print_elements(builder, usual_items(builder->stage), code, targets);
     const char *held =

@@ -5,8 +5,8 @@ static const char reserved[] =
     "self args ctx tiling task run scalars row line col lane loads parts item left right both "
     "folded threads lanes steps ordered stage results N Part Total Element Loads prepare read "
     "step finish none combine widen merge narrow start emit keep position offset offsets before "
-    "space memo memo_start cut partials shared running next held streams count first from "
-    "kept length tile carry end passes batch stride resident rows_read_alike folds follows "
+    "space memo memo_start memo_rows cut partials shared running next held streams count first "
+    "from kept length tile carry end passes batch stride resident rows_read_alike folds follows "
     "exclusive update bins target get put count_of strip width along origin";
 
 static const char *reference(const Members *members, const char *name) {
@@ -103,12 +103,14 @@ const char *member_array(Members *members, const Buffer *buffer, bool written) {
     return text;
 }
 
-void member_memo(Members *members, const Buffer *buffer) {
+void member_memo(Members *members, const Buffer *buffer, bool reads) {
     Arena *arena = members->emitter->arena;
     const char *type = arena_printf(arena, "%s *", c_type(buffer->type));
     add(members, type, "memo",
         arena_printf(arena, "(%s)gpuc_data(%s)", type, members->emitter->buffers[buffer->number]));
     add(members, "int64_t", "memo_start", "0");
+    if (reads)
+        add(members, type, "memo_rows", "NULL");
 }
 
 void member_origin(Members *members) {

@@ -27,8 +27,9 @@ Members *members_new(Emitter *emitter, Code *host, const char *path, const char 
 const char *member_value(Members *members, Node *closed);
 const char *member_divisor(Members *members, Node *size);
 const char *member_array(Members *members, const Buffer *buffer, bool written);
-/* Adds `memo`, which starts out as the elements of `buffer`, and `memo_start`. */
-void member_memo(Members *members, const Buffer *buffer);
+/* Adds `memo`, which starts out as the elements of `buffer`, and `memo_start`. The pass that
+ * `reads` it also has `memo_rows`. */
+void member_memo(Members *members, const Buffer *buffer, bool reads);
 /* Adds `origin`, which is 0 until a task sets it. */
 void member_origin(Members *members);
 /* A member of the call's scalars, on the device. */

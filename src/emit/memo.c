@@ -1,6 +1,6 @@
 /* On the CPU, a costly value that the last two passes over a row share, as a softmax's exponential,
  * is noted by the first and read by the second. It lies where a result will go, unless the task
- * has room for it on its stack. */
+ * has room for it on its stack or in scratch, which lets the result be streamed. */
 #include "emit/kernel_builder.h"
 #include "graph/index.h"
 
@@ -61,6 +61,7 @@ static const char *place_of(KernelBuilder *builder, Code *element) {
 void memo_use(KernelBuilder *builder, Code *element) {
     const Memo *memo = builder->memo;
     holes_set(builder->holes, "memo", "");
+    holes_set(builder->holes, "memo_rows", "");
     if (!memo)
         return;
     const char *place = place_of(builder, element), *type = c_type(memo->value->type);
@@ -73,4 +74,6 @@ void memo_use(KernelBuilder *builder, Code *element) {
     code_bind(element, memo->value, name);
     holes_set(builder->holes, "type", type);
     holes_set(builder->holes, "memo", fill_for_target(builder->emitter, "memo", builder->holes));
+    holes_set(builder->holes, "memo_rows",
+              fill_for_target(builder->emitter, "memo_rows", builder->holes));
 }

@@ -30,6 +30,7 @@ static void ${name}(gpuc_context *ctx, ${name}_args args) {
     const gpuc_tiling tiling = gpuc_tile_rows(args.space, ${work}, ${follows});
     const bool streams = gpuc_streams(args.space, ${stored_bytes})${if_long_lines};
     ${separately}
+    ${memo_rows}
     if (gpuc_ready(ctx))
         GPUC_EACH_TASK(task, tiling.tasks, tiling.parallel, schedule(${schedule}), ${name}_task(args, &tiling, task, streams));
 }
