@@ -7,7 +7,7 @@ import numpy as np
 
 from . import sorts
 from .sorts import Array, Sort, convert, demand, is_float
-from .terms import Term, World, broadcast, constant, derived, listed, pure
+from .terms import Term, World, broadcast, check_constants, constant, derived, listed, pure
 
 ULPS = 8  # the manual's 5, and some for NumPy's own error
 
@@ -90,13 +90,6 @@ def _operand_sort(name: str, given: list[Sort]) -> Sort:
     if name in ROUGH | FRACTIONAL:
         return sorts.fractional(*given)
     return sorts.common(*given, widen=name not in PICKS)
-
-
-def check_constants(sort: Sort, *operands: Term) -> None:
-    if sort in sorts.INTEGERS:
-        lowest, highest = sorts.limits(sort)
-        for operand in operands:
-            demand(operand.sort != "integer" or lowest <= int(operand.text.strip("()")) <= highest)
 
 
 def _terms(operands: tuple[Term | int | float, ...]) -> tuple[Term, ...]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from . import inputs
-from .sorts import Array, Sort, convert, demand, settled
+from .sorts import INTEGERS, Array, Sort, convert, demand, limits, settled
 
 MOST_ELEMENTS = 150_000
 MOST_TURNS = 600
@@ -139,7 +139,15 @@ def pure(
     return derived(text, sort, shape, lambda _, *values: function(*values), *operands)
 
 
+def check_constants(sort: Sort, *operands: Term) -> None:
+    if sort in INTEGERS:
+        lowest, highest = limits(sort)
+        for operand in operands:
+            demand(operand.sort != "integer" or lowest <= int(operand.text.strip("()")) <= highest)
+
+
 def cast(x: Term, sort: Sort) -> Term:
+    check_constants(sort, x)
     return x if x.sort == sort else pure(f"{settled(sort)}({x})", settled(sort), x.shape, same, x)
 
 
