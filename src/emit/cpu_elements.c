@@ -92,8 +92,8 @@ static void fill_borders(KernelBuilder *builder) {
         fill_from(builder, "elements", "interior");
         fill_from(builder, "take_border", builder->folding ? "take_border_part" : "take_border");
     }
-    holes_set(holes, "if_long_lines",
-              stage->inside ? " && args.space.width >= GPUC_BORDERED_WIDTH" : "");
+    holes_set(holes, "streamed_width",
+              stage->inside ? "GPUC_BORDERED_WIDTH" : "GPUC_STREAMED_WIDTH");
     fill_if(builder, stage->inside, "first_border");
     fill_if(builder, stage->inside, "last_border");
 }

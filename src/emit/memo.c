@@ -73,7 +73,6 @@ void memo_use(KernelBuilder *builder, Code *element) {
     code_line(element, "const %s %s = %s;", type, name, place);
     code_bind(element, memo->value, name);
     holes_set(builder->holes, "type", type);
-    holes_set(builder->holes, "memo", fill_for_target(builder->emitter, "memo", builder->holes));
-    holes_set(builder->holes, "memo_rows",
-              fill_for_target(builder->emitter, "memo_rows", builder->holes));
+    fill_from(builder, "memo", "memo");
+    fill_from(builder, "memo_rows", "memo_rows");
 }

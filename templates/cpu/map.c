@@ -28,7 +28,7 @@ static void ${name}(gpuc_context *ctx, ${name}_args args) {
     ${call_prepare}
     ${if_short}
     const gpuc_tiling tiling = gpuc_tile_rows(args.space, ${work}, ${follows});
-    const bool streams = gpuc_streams(args.space, ${stored_bytes})${if_long_lines};
+    const bool streams = gpuc_streams_from(${streamed_width}, args.space, ${stored_bytes});
     ${separately}
     ${memo_rows}
     if (gpuc_ready(ctx))

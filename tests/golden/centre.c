@@ -224,7 +224,7 @@ GPUC_TASK void centre_2_centred_task(centre_2_centred_args args, const gpuc_tili
 static void centre_2_centred(gpuc_context *ctx, centre_2_centred_args args) {
     centre_2_centred_prepare(&args);
     const gpuc_tiling tiling = gpuc_tile_rows(args.space, 4, false);
-    const bool streams = gpuc_streams(args.space, 4);
+    const bool streams = gpuc_streams_from(GPUC_STREAMED_WIDTH, args.space, 4);
     if (gpuc_ready(ctx))
         GPUC_EACH_TASK(task, tiling.tasks, tiling.parallel, schedule(static), centre_2_centred_task(args, &tiling, task, streams));
 }

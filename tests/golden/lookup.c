@@ -71,7 +71,7 @@ GPUC_TASK void lookup_1_picked_task(lookup_1_picked_args args, const gpuc_tiling
 
 static void lookup_1_picked(gpuc_context *ctx, lookup_1_picked_args args) {
     const gpuc_tiling tiling = gpuc_tile_rows(args.space, 13, false);
-    const bool streams = gpuc_streams(args.space, 4);
+    const bool streams = gpuc_streams_from(GPUC_STREAMED_WIDTH, args.space, 4);
     if (gpuc_ready(ctx))
         GPUC_EACH_TASK(task, tiling.tasks, tiling.parallel, schedule(static), lookup_1_picked_task(args, &tiling, task, streams));
 }
