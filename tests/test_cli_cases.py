@@ -102,6 +102,14 @@ def test_rejected():
     assert "does not compile" in judge(BROKEN, "run x=[1]; fails", status=1)
 
 
+def test_the_first_number_is_read_whatever_a_lock_leaves_in_errno():
+    source = Path(__file__).parent / "mocks/locale.c"
+    flags = ["-D_GNU_SOURCE", "-shared", "-fPIC"]
+    subprocess.run(["cc", *flags, source, "-o", "locale.so", "-ldl"], check=True)
+    report = judge(BROKEN, "rejected 2", LD_PRELOAD="./locale.so")
+    assert report == "1 passed, 0 failed, 0 skipped\n"
+
+
 @pytest.mark.parametrize("fails", ["fails", "fails 4"])
 @pytest.mark.parametrize("ending", ["kill -KILL $$", "exit 70"])
 def test_a_crash_is_not_the_wanted_failure(fails, ending):

@@ -30,7 +30,14 @@ static int dispatch(char **words, GError **error) {
     return command_generate(words, error);
 }
 
+/* GLib makes its C locale when it first reads a number. A thread that waits for that is left with
+ * EAGAIN in errno, and g_ascii_string_to_unsigned then refuses a good number. */
+static void make_locale_before_threads(void) {
+    g_ascii_strtoull("0", NULL, 10);
+}
+
 int main(int argc G_GNUC_UNUSED, char **argv) {
+    make_locale_before_threads();
     g_autoptr(GError) error = NULL;
     const int status = dispatch(argv, &error);
     if (!error && (fflush(stdout) != 0 || ferror(stdout)))
