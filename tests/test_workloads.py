@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -200,3 +201,11 @@ def test_agrees_with_numpy(tmp_path, name, device):
 def test_stage_count(name):
     plan = json.loads(gpuc("explain", "--json", WORKLOADS / f"{name}.arr").stdout)
     assert 1 <= len(plan["stages"]) <= (2 if name == "jacobi" else 1)
+
+
+@each_workload
+@pytest.mark.parametrize("suffix", ["c", "cu"])
+def test_emits_no_empty_loop_and_ends_no_block_with_a_blank_line(tmp_path, name, suffix):
+    source = tmp_path / f"{name}.{suffix}"
+    gpuc(WORKLOADS / f"{name}.arr", "-o", source)
+    assert re.findall(r"for \(.*\{\s*\}|.*\n\n *\}", source.read_text()) == []

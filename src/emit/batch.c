@@ -131,7 +131,7 @@ static void print_step(Batch *batch, const GPtrArray *calls) {
     Holes *holes = batch->builder->holes;
     holes_set(holes, "operands", code->root->text->str);
     holes_set(holes, "calls", after->root->text->str);
-    g_string_append_printf(batch->steps, "%s\n",
+    g_string_append_printf(batch->steps, "%s%s", batch->steps->len > 0 ? "\n" : "",
                            fill_for_target(batch->builder->emitter, "batch_step", holes));
 }
 

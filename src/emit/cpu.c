@@ -83,7 +83,6 @@ static void fill_folding(KernelBuilder *builder, bool uneven) {
                                          : "lanes";
     fill_from(builder, "lanes", uneven ? NULL : lanes);
     const bool little = builder->work <= LITTLE_WORK;
-    holes_set(holes, "several", builder->bare ? "8" : "4");
     fill_if(builder, builder->work < LONG_WORK, "several_lines");
     fill_if(builder, !little, "compute_first");
     fill_from(builder, "rest", little || uneven ? "rest" : "rest_in_lanes");

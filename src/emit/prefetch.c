@@ -70,8 +70,7 @@ static void fill_short_rows(KernelBuilder *builder, bool any) {
                        : "row + lane + GPUC_DEPTH, 0, 0, width");
     fill_call(builder, alone || second, "prefetch_rows",
               "row + 2 * GPUC_ACROSS, 0, col * count, count");
-    fill_call(builder, second, "prefetch_line",
-              "0, line + next + gpuc_lines_ahead(self->space.width), strip.col, strip.width");
+    fill_if(builder, second, "prefetch_lines");
     fill_call(builder, alone, "prefetch_narrow",
               "strip.row, line + GPUC_LANES * GPUC_DEPTH, col * GPUC_LANES, GPUC_LANES");
 }
@@ -85,6 +84,7 @@ void fill_prefetches(KernelBuilder *builder) {
     const bool busy = builder->work > (streams == 1 ? BARE_WORK : WORK_PER_STREAM * streams);
     const bool wanted = shares || (any && busy);
     builder->bare = streams == 1 && !wanted;
+    holes_set(builder->holes, "several", builder->bare ? "8" : "4"); /* lines read side by side */
     fill_if(builder, any, "prefetch");
     fill_call(builder, wanted, "prefetch_lanes",
               shares ? share_of(builder, "run.line", "run.from", "GPUC_LANES")

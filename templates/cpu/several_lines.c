@@ -1,7 +1,5 @@
 for (; stop - line >= ${several}; line += ${several}) {
-    for (int next = 0; next < ${several}; next++) {
-        ${prefetch_line}
-    }
+    ${prefetch_lines}
     GPUC_EACH_LANE(lane, ${lanes_used}) {
         ${name}_part part = ${name}_get(&lanes, lane);
         GPUC_UNROLL
