@@ -17,10 +17,45 @@ static Node *choose(Elaborator *e, Node *condition, Node *then, Node *otherwise)
                         graph_branch(e->graph, next_level(e), condition, 1, &then, &otherwise), 0);
 }
 
+static void find_own_loops(GPtrArray *found, GHashTable *seen, Node *node, int level) {
+    if (!node->loops || !(node->free & LEVEL(level)) || !g_hash_table_add(seen, node))
+        return;
+    if (node->kind == NODE_RESULT && levels_highest(node->free) == level) {
+        g_ptr_array_add(found, node);
+        return;
+    }
+    for (int i = 0; i < node->count; i++)
+        find_own_loops(found, seen, node->args[i], level);
+}
+
+/* An arm's array, whose elements take the arm's own loops and reductions from a branch of their
+ * own. Left in the array, they would run for each element. */
+static Node *without_own_loops(Elaborator *e, Node *condition, int side, Node *array) {
+    Graph *graph = e->graph;
+    const int level = next_level(e);
+    GPtrArray *found = arena_list(e->arena);
+    find_own_loops(found, arena_table(e->arena, NULL, NULL), array, level);
+    const int width = (int)found->len;
+    if (width == 0)
+        return array;
+    Node **results = (Node **)found->pdata, **zeros = ARENA_NEW(e->arena, Node *, width);
+    for (int i = 0; i < width; i++)
+        zeros[i] = graph_whole(graph, results[i]->type, 0);
+    Node *branch = graph_branch(graph, level, condition, width, side ? zeros : results,
+                                side ? results : zeros);
+    GHashTable *done = arena_table(e->arena, NULL, NULL);
+    for (int i = 0; i < width; i++)
+        g_hash_table_insert(done, results[i],
+                            graph_pin(graph, LEVEL(level), graph_result(graph, branch, i)));
+    return graph_replace(graph, array, done, LEVEL(level));
+}
+
 /* The branch moves inside the array, so its level goes up by one. */
 static Node *choose_array(Elaborator *e, Node *condition, Node *then, Node *otherwise) {
     Graph *graph = e->graph;
     const int level = next_level(e);
+    then = without_own_loops(e, condition, 0, then);
+    otherwise = without_own_loops(e, condition, 1, otherwise);
     Shape shape = node_shape(then);
     for (int axis = 0; axis < shape.rank; axis++)
         shape.sizes[axis] =

@@ -23,8 +23,7 @@ static bool can_share(Graph *graph, const Node *reduce, int kept_rank) {
     const GPtrArray *inside = graph_collect(graph, width, reduce_elements(reduce), true);
     for (guint i = 0; i < inside->len; i++) {
         const Node *node = inside->pdata[i];
-        can &= !(reduce->free && node->free == reduce->free &&
-                 (node->kind == NODE_REDUCE || node->kind == NODE_LOOP));
+        can &= !(reduce->free && node->free == reduce->free && node_is_binder(node) && node->loops);
     }
     return can;
 }
@@ -69,7 +68,8 @@ static Node *rebuild(Fuser *f, const Node *node, Node **args) {
     return result;
 }
 
-/* Replaces the reductions that belong to each element of an array by folds. */
+/* Replaces the reductions that belong to each element of an array by folds, and the loops that
+ * many elements share by reads. */
 static Node *extract_folds(Fuser *f, const Shape *shape, Node *node, GHashTable *done) {
     if (!node->free || !node->loops)
         return node;
@@ -83,6 +83,8 @@ static Node *extract_folds(Fuser *f, const Shape *shape, Node *node, GHashTable 
     if (result->kind == NODE_REDUCE && result->free == LEVEL(0) &&
         can_share(f->graph, result, shape->rank))
         result = fold(f, result, shape);
+    else if (result->kind == NODE_RESULT && result->free == LEVEL(0) && result->loops)
+        result = store_if_repeated(f, result, shape);
     g_hash_table_insert(done, node, result);
     return result;
 }

@@ -22,6 +22,8 @@ Buffer *store(Fuser *f, Node *node, const char *reason);
 Node *store_scalar(Fuser *f, Node *node, const char *reason);
 /* Makes a fold of a REDUCE, for each index of `around` that it depends on. Gives its results. */
 Node *fold(Fuser *f, Node *reduce, const Shape *around);
+/* The RESULT of a loop in an element of `around`: as it is, or stored if many would repeat it. */
+Node *store_if_repeated(Fuser *f, Node *result, const Shape *around);
 /* One of the arrays that a TAKE can take from this node. */
 Buffer *produce(Fuser *f, Node *node, int which);
 /* Whether an array, if it were stored, would be computed before the present loop. */

@@ -184,20 +184,53 @@ Node *store_scalar(Fuser *f, Node *node, const char *reason) {
     return buffer_handle(f->graph, store(f, node, reason));
 }
 
-Node *fold(Fuser *f, Node *reduce, const Shape *around) {
-    Graph *graph = f->graph;
-    Shape kept = {0};
-    Node *renumbered[GPUC_MAX_RANK], *indices[GPUC_MAX_RANK];
+/* A part of an array's element, over only the axes that it depends on. */
+typedef struct {
+    Node *node;
+    Shape kept, dropped;
+    Node *indices[GPUC_MAX_RANK]; /* of the kept axes, in the whole array */
+} Narrowed;
+
+static Narrowed narrow(Graph *graph, Node *node, const Shape *around) {
+    Narrowed part = {0};
+    Node *renumbered[GPUC_MAX_RANK];
     for (int axis = 0; axis < around->rank; axis++) {
         Node *index = graph_variable(graph, GPUC_I64, 0, axis);
-        renumbered[axis] = graph_i64(graph, 0);
-        if (!node_uses(graph, reduce, index))
-            continue;
-        renumbered[axis] = graph_variable(graph, GPUC_I64, 0, kept.rank);
-        indices[kept.rank] = index;
-        kept.sizes[kept.rank++] = around->sizes[axis];
+        if (node_uses(graph, node, index)) {
+            renumbered[axis] = graph_variable(graph, GPUC_I64, 0, part.kept.rank);
+            part.indices[part.kept.rank] = index;
+            part.kept.sizes[part.kept.rank++] = around->sizes[axis];
+        } else {
+            renumbered[axis] = graph_i64(graph, 0);
+            part.dropped.sizes[part.dropped.rank++] = around->sizes[axis];
+        }
     }
-    reduce = graph_substitute(graph, reduce, 0, around->rank, renumbered);
+    part.node = graph_substitute(graph, node, 0, around->rank, renumbered);
+    return part;
+}
+
+Node *store_if_repeated(Fuser *f, Node *result, const Shape *around) {
+    enum { MOST_REPEATS = 4 };
+    Graph *graph = f->graph;
+    Narrowed part = narrow(graph, result, around);
+    Node *repeats = shape_count(graph, &part.dropped), *zero = graph_i64(graph, 0);
+    if (part.kept.rank == 0 || (repeats->kind == NODE_CONSTANT && repeats->number <= MOST_REPEATS))
+        return result;
+    /* It may fault or not end, so it runs only if the array has elements. */
+    part.kept.sizes[0] =
+        graph_select(graph, graph_binary(graph, OP_EQUAL, repeats, zero), zero, part.kept.sizes[0]);
+    Node *array = graph_generate(graph, 0, &part.kept, part.node);
+    Buffer *buffer = store(f, array, "it comes from a loop, and many elements use it");
+    if (!buffer->name)
+        buffer->name = result->name;
+    return read_buffer(graph, buffer, part.indices);
+}
+
+Node *fold(Fuser *f, Node *reduce, const Shape *around) {
+    Graph *graph = f->graph;
+    const Narrowed part = narrow(graph, reduce, around);
+    const Shape kept = part.kept;
+    reduce = part.node;
     const int width = (int)reduce->number;
     Node *key =
         kept.rank ? graph_generate(graph, 0, &kept, graph_result(graph, reduce, 0)) : reduce;
@@ -211,7 +244,7 @@ Node *fold(Fuser *f, Node *reduce, const Shape *around) {
     }
     Node **results = ARENA_NEW(graph->arena, Node *, width);
     for (int i = 0; i < width; i++)
-        results[i] = read_buffer(graph, item->buffers[i], indices);
+        results[i] = read_buffer(graph, item->buffers[i], part.indices);
     return tuple_of(graph, width, results);
 }
 
