@@ -11,6 +11,8 @@ from .sorts import INTEGERS, Array, Sort, convert, demand, limits, settled
 
 MOST_ELEMENTS = 150_000
 MOST_TURNS = 600
+# Elements times turns. A function stores no array, so each of its reductions can multiply the work.
+MOST_WORK = 2_000_000
 
 
 class World:
@@ -126,7 +128,7 @@ def derived(
         if len(shape) > 1:
             extents(world, shape)
         result = convert(function(world, *values), sort)
-        demand(result.size <= MOST_ELEMENTS)
+        demand(result.size <= MOST_ELEMENTS and result.size * world.turns <= MOST_WORK)
         return result
 
     return Term(text, sort, shape, meaning)
