@@ -1,4 +1,4 @@
-"""A loop or a reduction that belongs to a row runs once for it, and not for each of its elements."""
+"""A loop or a reduction that belongs to a row runs once, not for each of its elements."""
 
 import json
 from pathlib import Path

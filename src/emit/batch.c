@@ -18,19 +18,6 @@ static bool varies(const Batch *batch, Node *node) {
            node_uses(batch->graph, node, graph_variable(batch->graph, GPUC_I64, 0, AXIS_COLUMN));
 }
 
-/* What the stage itself stores is not there yet. */
-static bool reads_own_result(const Batch *batch, Node *node) {
-    const GPtrArray *nodes = graph_collect(batch->graph, 1, &node, true);
-    bool reads = false;
-    for (guint i = 0; i < nodes->len; i++) {
-        const Node *read = nodes->pdata[i];
-        reads |= read->kind == NODE_FETCH &&
-                 stage_produces(batch->builder->stage,
-                                plan_buffer(batch->builder->emitter->plan, read->number));
-    }
-    return reads;
-}
-
 static bool is_batched(const Batch *batch, Node *node) {
     switch (node->kind == NODE_OP ? node->number : OP_COUNT) {
     case OP_PHILOX:
@@ -44,7 +31,7 @@ static bool is_batched(const Batch *batch, Node *node) {
     case OP_TAN: break;
     default: return false;
     }
-    return varies(batch, node) && !reads_own_result(batch, node);
+    return varies(batch, node) && !reads_own_result(batch->builder, node);
 }
 
 /* Adds to `found` what `node` needs computed, arguments first. */

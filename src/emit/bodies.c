@@ -35,6 +35,17 @@ GPtrArray *element_nodes(Graph *graph, const Stage *stage) {
     return graph_collect(graph, (int)values->len, (Node **)values->pdata, true);
 }
 
+bool reads_own_result(const KernelBuilder *builder, Node *node) {
+    const GPtrArray *nodes = graph_collect(builder->emitter->graph, 1, &node, true);
+    bool reads = false;
+    for (guint i = 0; i < nodes->len; i++) {
+        const Node *read = nodes->pdata[i];
+        reads |= read->kind == NODE_FETCH &&
+                 stage_produces(builder->stage, plan_buffer(builder->emitter->plan, read->number));
+    }
+    return reads;
+}
+
 static bool reaches(const Code *code, Node *node, const Node *wanted, GHashTable *seen) {
     if (node == wanted)
         return true;

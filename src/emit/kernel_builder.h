@@ -82,6 +82,8 @@ const GPtrArray *usual_items(const Stage *stage);
 /* The values that most elements store or fold, and the open nodes under them, arguments first. */
 GPtrArray *element_values(Arena *arena, const Stage *stage);
 GPtrArray *element_nodes(Graph *graph, const Stage *stage);
+/* Whether it reads what the stage itself makes, and so cannot be computed ahead of its element. */
+bool reads_own_result(const KernelBuilder *builder, Node *node);
 /* Whether the values use the column other than through what `code` has bound. */
 bool needs_column(const Code *code, const GPtrArray *values);
 /* Whether it is a scatter that only stores, which needs no accumulator. */

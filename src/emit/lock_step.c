@@ -278,7 +278,7 @@ bool run_in_lock_step(KernelBuilder *builder, Code *element) {
     Arena *arena = graph->arena;
     GPtrArray *after = element_nodes(graph, builder->stage);
     Node *loop = first_loop(after);
-    if (!loop || loop->number > MOST_HELD)
+    if (!loop || loop->number > MOST_HELD || reads_own_result(builder, loop))
         return false;
     const int width = (int)loop->number;
     LockStep step = {builder,
