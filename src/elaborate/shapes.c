@@ -77,6 +77,22 @@ Node *axes_exchanged(Elaborator *e, Node *array, int first, int second) {
     return leave_with_load(e, &scope, array, at);
 }
 
+/* After a failed check it reads nothing. A constant 1 stays as it is, so that it can stretch. */
+static Node *reshaped_if(Elaborator *e, Node *guard, Node *array, Shape shape) {
+    Node *zero = graph_i64(e->graph, 0), *first[GPUC_MAX_RANK];
+    for (int axis = 0; axis < shape.rank; axis++)
+        if (!size_stretches(shape.sizes[axis])) {
+            shape.sizes[axis] = graph_select(e->graph, guard, shape.sizes[axis], zero);
+            return reshaped(e, array, &shape);
+        }
+    for (int axis = 0; axis < GPUC_MAX_RANK; axis++)
+        first[axis] = zero;
+    Scope scope;
+    indices_enter(e, &scope, &shape);
+    Node *element = guarded_load(e, guard, ~0U, array, first);
+    return indices_leave(e, &scope, value_data(element, false)).node;
+}
+
 static Node *reshape(Elaborator *e, const Arguments *arguments, Value array) {
     Graph *graph = e->graph;
     const Value sizes = value_leaves(e, value_tuple(arguments->count - 1, arguments->values + 1));
@@ -101,9 +117,8 @@ static Node *reshape(Elaborator *e, const Arguments *arguments, Value array) {
         node_is(ok, 0) && sizes_are_judged(e))
         FAIL(e, "%s%" PRId64 "%s%" PRId64, message.text[0], count->number, message.text[1],
              message.values[1]->number);
-    shape.sizes[0] =
-        graph_select(graph, require(e, ok, message), shape.sizes[0], graph_i64(graph, 0));
-    return reshaped(e, value_node(e, array), &shape);
+    Node *guard = require(e, ok, message);
+    return reshaped_if(e, guard, value_node(e, array), shape);
 }
 
 static Node *transpose(Elaborator *e, const Arguments *arguments, Value array) {
