@@ -195,7 +195,8 @@ def softmax(b: Block, x: Term, _: str) -> Term:
     def meaning(world: World, values: Array) -> Array:
         values = convert(values, sort)
         weights = np.exp((values - values.max(axis, keepdims=True, initial=-np.inf)).astype("f8"))
-        return world.blur(convert(weights / weights.sum(axis, keepdims=True), sort), 3 * ULPS)
+        totals = weights.sum(axis, np.longdouble, keepdims=True)  # pairwise only on the last axis
+        return world.blur(convert(weights / totals, sort), 3 * ULPS)
 
     return derived(f"softmax({x}, axis={axis})", sort, x.shape, meaning, x)
 
