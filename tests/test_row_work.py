@@ -1,11 +1,9 @@
 """A loop or a reduction that belongs to a row runs once, not for each of its elements."""
 
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 from command_line import DEVICES, gpuc, outputs, write
+from test_traffic import Profile, total
 
 pytestmark = pytest.mark.usefixtures("workspace")
 
@@ -85,10 +83,8 @@ def test_agrees_with_numpy(device, shape):
 def test_each_output_reads_an_element_a_few_times():
     """One output whose elements each took their row's loop would read the array over 250 times."""
     values = inputs(256, 256, lowest=1)
-    words = ["--device", "cuda-sim", "--profile", "--save-dir", "outputs", *arguments(values)]
-    gpuc("run", write("t.arr", PROGRAM), *words, GPUC_SIM_PROFILE="profile")
-    launches = map(json.loads, Path("profile").read_text().splitlines())
-    assert sum(launch["read"]["bytes"] for launch in launches) < 100 * 4 * values["a"].size
+    profile = Profile(write("t.arr", PROGRAM), {name: np.int32(a) for name, a in values.items()})
+    assert total(profile.flows("read"), "bytes") < 100 * 4 * values["a"].size
 
 
 @pytest.mark.parametrize("device", DEVICES)
